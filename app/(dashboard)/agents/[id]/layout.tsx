@@ -1,0 +1,1 @@
+export { AgentFrame as default } from "../../../_agents/agent-frame";

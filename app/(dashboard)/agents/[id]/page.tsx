@@ -1,0 +1,3 @@
+export { AgentOverview as default } from "../../../_agents/overview";
+
+export const metadata = { title: "Agent" };

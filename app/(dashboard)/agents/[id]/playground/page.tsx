@@ -1,0 +1,3 @@
+export { Playground as default } from "../../../../_playground/playground";
+
+export const metadata = { title: "Playground" };

@@ -1,0 +1,3 @@
+export { AgentVersions as default } from "../../../../_agents/versions";
+
+export const metadata = { title: "Versions" };

@@ -1,0 +1,3 @@
+export { Approvals as default } from "../../_tasks/approvals";
+
+export const metadata = { title: "Approvals" };

@@ -1,0 +1,3 @@
+export { Connections as default } from "../../../_settings/connections";
+
+export const metadata = { title: "Connections" };

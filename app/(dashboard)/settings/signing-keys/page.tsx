@@ -1,0 +1,3 @@
+export { SigningKeys as default } from "../../../_settings/signing-keys";
+
+export const metadata = { title: "Signing keys" };

@@ -1,0 +1,3 @@
+export { TaskPage as default } from "../../../_tasks/task-page";
+
+export const metadata = { title: "Task" };

@@ -1,0 +1,3 @@
+export { TaskList as default } from "../../_tasks/task-list";
+
+export const metadata = { title: "Tasks" };

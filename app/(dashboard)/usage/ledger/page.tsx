@@ -1,0 +1,3 @@
+export { Ledger as default } from "../../../_usage/ledger";
+
+export const metadata = { title: "Ledger" };

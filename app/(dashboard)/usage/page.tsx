@@ -1,0 +1,3 @@
+export { UsageOverview as default } from "../../_usage/overview";
+
+export const metadata = { title: "Usage" };

@@ -1,0 +1,3 @@
+export { Recoveries as default } from "../../../_usage/recoveries";
+
+export const metadata = { title: "Recoveries" };

@@ -1,0 +1,21 @@
+import { Globe, Puzzle, Sparkles } from "lucide-react";
+import type { RuntimeSpec } from "@/lib/contracts/agent-spec";
+import { Badge } from "../_ui/badge";
+
+export const runtimeIcons = { model: Sparkles, remote: Globe, module: Puzzle };
+
+export function RuntimeBadge({ runtime }: { runtime: RuntimeSpec }) {
+  const Icon = runtimeIcons[runtime.kind];
+  const name =
+    runtime.kind === "model"
+      ? runtime.model
+      : runtime.kind === "module"
+        ? runtime.name
+        : new URL(runtime.url).host;
+  return (
+    <Badge>
+      <Icon role="img" aria-label={runtime.kind} />
+      <span className="truncate">{name}</span>
+    </Badge>
+  );
+}

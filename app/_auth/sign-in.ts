@@ -1,0 +1,33 @@
+import * as nextAuth from "next-auth/react";
+import { reloadAt } from "../_data/session";
+
+const reasons = new Map([
+  ["CredentialsSignin", "That email and password do not match."],
+  ["Throttled", "Too many failed attempts. Wait a few minutes, and try again."],
+  ["Unavailable", "Berth cannot reach its database. Try again in a moment."],
+  ["InviteOnly", "New accounts need an invitation here. Ask a workspace's owner for a link."],
+  [
+    "InvitationInvalid",
+    "That invitation has been used, withdrawn or has expired, or it is for another address.",
+  ],
+  [
+    "EmailTaken",
+    "An account has that email already. Sign in with its password, then connect the other sign-in in Settings.",
+  ],
+  ["IdentityTaken", "That sign-in is connected to another account."],
+  ["NoEmail", "That sign-in gave Berth no verified email address."],
+]);
+
+/** Only known codes have words of their own, since a code can come from the URL. */
+export const explainSignInError = (code: string) =>
+  reasons.get(code) ?? "Signing in did not work. Try again.";
+
+export async function signInWithPassword(email: string, password: string) {
+  const result = await nextAuth.signIn("credentials", { email, password, redirect: false });
+  if (!result?.ok || result.error) throw new Error(explainSignInError(result?.error ?? ""));
+}
+
+export async function signOut() {
+  await nextAuth.signOut({ redirect: false });
+  await reloadAt("/login");
+}

@@ -1,0 +1,28 @@
+import { createContext, use } from "react";
+import type { Instance, Me, Workspace } from "@/lib/contracts/accounts";
+
+export interface Session {
+  instance: Instance;
+  me: Me;
+  workspace: Workspace;
+  /** The API enforces roles. These only keep actions that it would refuse out of sight. */
+  canEdit: boolean;
+  isOwner: boolean;
+}
+
+export const SessionContext = createContext<Session | null>(null);
+
+export function useSession(): Session {
+  const session = use(SessionContext);
+  if (!session) throw new Error("This component belongs inside <SessionGate>.");
+  return session;
+}
+
+/** The key of a mutation that ends this session and signs in again. While it runs, a 401 is no sign-out. */
+export const sessionRenewal = ["renewSession"];
+
+/** After a change of account or workspace: a full load, so that nothing of the last one stays in memory. */
+export function reloadAt(path: string): Promise<never> {
+  location.assign(path);
+  return new Promise(() => {});
+}

@@ -1,0 +1,33 @@
+import { useSearchParams } from "next/navigation";
+
+export interface Filters<Name extends string> {
+  values: Partial<Record<Name, string>>;
+  active: boolean;
+  /** An empty value takes its filter away. */
+  set(change: Partial<Record<Name, string>>): void;
+  clear(): void;
+}
+
+/** Filters live in the URL, so that a view can be reloaded, bookmarked and shared. */
+export function useFilters<const Name extends string>(names: readonly Name[]): Filters<Name> {
+  const params = useSearchParams();
+  const values: Partial<Record<Name, string>> = {};
+  for (const name of names) values[name] = params.get(name) || undefined;
+
+  function set(change: Partial<Record<Name, string>>) {
+    const url = new URL(location.href);
+    for (const name of names.filter((name) => name in change)) {
+      const value = change[name];
+      if (value) url.searchParams.set(name, value);
+      else url.searchParams.delete(name);
+    }
+    history.replaceState(null, "", url);
+  }
+
+  return {
+    values,
+    active: names.some((name) => values[name]),
+    set,
+    clear: () => history.replaceState(null, "", location.pathname),
+  };
+}

@@ -1,0 +1,58 @@
+import { useEffect, useState } from "react";
+import { useFormContext } from "react-hook-form";
+import { AgentCard } from "../_content/agent-card";
+import { useRead } from "../_data/api";
+import { messageOf } from "../_data/errors";
+import { Card } from "../_ui/card";
+import { Skeleton } from "../_ui/empty";
+import { inputOf, type Draft } from "./draft";
+
+/** Stands in for fields that are still empty. None of these but the name is on a Card. */
+const withBlanksFilled = ({ name, runtime, ...draft }: Draft): Draft => ({
+  ...draft,
+  name: name.trim() || "Untitled agent",
+  runtime: {
+    ...runtime,
+    providerId: "00000000-0000-0000-0000-000000000000",
+    model: "model",
+    url: "https://example.invalid",
+    endpoint: null,
+    auth: { token: "", forget: false },
+  },
+});
+
+function useSettledDraft() {
+  const { getValues, subscribe } = useFormContext<Draft>();
+  const [draft, setDraft] = useState(() => structuredClone(getValues()));
+  useEffect(() => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const stop = subscribe({
+      formState: { values: true },
+      callback() {
+        clearTimeout(timer);
+        timer = setTimeout(() => setDraft(structuredClone(getValues())), 300);
+      },
+    });
+    return () => {
+      stop();
+      clearTimeout(timer);
+    };
+  }, [getValues, subscribe]);
+  return draft;
+}
+
+export function CardPreview({ version }: { version: number }) {
+  const body = { ...inputOf(withBlanksFilled(useSettledDraft())), version };
+  const { data, error } = useRead("previewCard", { body }, { keepPrevious: true });
+  return (
+    <Card title="Card preview" description="What callers will be told.">
+      {data ? (
+        <AgentCard card={data} />
+      ) : error ? (
+        <p className="text-muted wrap-anywhere">The preview waits for this: {messageOf(error)}</p>
+      ) : (
+        <Skeleton />
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,92 @@
+/** An agent as the editor holds it: the fields of every kind of runtime at once, and null for what is unset. */
+import type { JsonObject } from "@/lib/content";
+import {
+  agentSpec,
+  modelRuntime,
+  type AgentSpec,
+  type ModelRuntimeSpec,
+  type RuntimeSpec,
+} from "@/lib/contracts/agent-spec";
+import type { AgentInput } from "@/lib/contracts/agents";
+
+export interface Draft extends Omit<AgentSpec, "runtime" | "inputModes" | "outputModes"> {
+  runtime: Omit<ModelRuntimeSpec, "kind" | "temperature" | "outputSchema"> & {
+    kind: RuntimeSpec["kind"];
+    temperature: number | null;
+    /** Not JsonObject, whose recursion is too deep for the form library's path types. */
+    outputSchema: object | null;
+    url: string;
+    endpoint: string | null;
+    auth: { token: string; forget: boolean };
+    name: string;
+    options: object | null;
+  };
+  inputModes: string[] | null;
+  outputModes: string[] | null;
+}
+
+export type DraftStart = Partial<Omit<Draft, "runtime">> & { runtime?: Partial<Draft["runtime"]> };
+
+const specDefaults = agentSpec.pick({
+  skills: true,
+  priceMicroUsd: true,
+  maxOutputTokens: true,
+  protocol: true,
+});
+const modelDefaults = modelRuntime.omit({ kind: true, providerId: true, model: true });
+
+export const draftOf = ({ runtime, ...start }: DraftStart = {}): Draft => ({
+  name: "",
+  description: "",
+  inputModes: null,
+  outputModes: null,
+  ...specDefaults.parse({}),
+  ...start,
+  runtime: {
+    kind: "module",
+    ...modelDefaults.parse({}),
+    providerId: "",
+    model: "",
+    temperature: null,
+    outputSchema: null,
+    url: "",
+    endpoint: null,
+    auth: { token: "", forget: false },
+    name: "echo",
+    options: null,
+    ...runtime,
+  },
+});
+
+/** A field that was emptied is left out, so that the module's own default applies. */
+const jsonOf = (value: object | null): JsonObject | undefined =>
+  value === null ? undefined : JSON.parse(JSON.stringify(value, (_, inner) => inner ?? undefined));
+
+export function remoteOf({ url, endpoint, auth: { token, forget } }: Draft["runtime"]) {
+  const auth = token.trim() ? { type: "bearer" as const, token } : forget ? null : undefined;
+  return { url, endpoint: endpoint ?? undefined, auth };
+}
+
+function runtimeOf(runtime: Draft["runtime"]): AgentInput["runtime"] {
+  const { kind, name, options, url, endpoint, auth, temperature, outputSchema, ...model } = runtime;
+  switch (kind) {
+    case "module":
+      return { kind, name, options: jsonOf(options) };
+    case "remote":
+      return { kind, ...remoteOf(runtime) };
+    case "model":
+      return {
+        kind,
+        ...model,
+        temperature: temperature ?? undefined,
+        outputSchema: (outputSchema ?? undefined) as JsonObject | undefined,
+      };
+  }
+}
+
+export const inputOf = ({ runtime, inputModes, outputModes, ...rest }: Draft): AgentInput => ({
+  ...rest,
+  runtime: runtimeOf(runtime),
+  inputModes: inputModes ?? undefined,
+  outputModes: outputModes ?? undefined,
+});

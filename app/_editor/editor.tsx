@@ -1,0 +1,87 @@
+import { useForm, useFormState, useWatch } from "react-hook-form";
+import type { Agent, AgentInput } from "@/lib/contracts/agents";
+import { TextField } from "../_forms/fields";
+import { Form, FormError, Submit } from "../_forms/form";
+import { Card } from "../_ui/card";
+import { useLeaveWarning } from "../_ui/use-leave-warning";
+import { CardPreview } from "./card-preview";
+import { inputOf, type Draft } from "./draft";
+import { KindField } from "./kind-field";
+import { ModelFields } from "./model-fields";
+import { ModuleFields } from "./module-fields";
+import { PriceFields, ProtocolFields, SkillFields } from "./offer-fields";
+import { RemoteFields } from "./remote-fields";
+import { DelegateFields, ToolFields } from "./tool-fields";
+
+interface EditorProps {
+  /** Absent for a new agent. */
+  agent?: Agent;
+  start: Draft;
+  onSave: (input: AgentInput) => Promise<void>;
+}
+
+export function Editor({ agent, start, onSave }: EditorProps) {
+  const form = useForm<Draft>({ defaultValues: start });
+  const kind = useWatch({ control: form.control, name: "runtime.kind" });
+
+  return (
+    <Form
+      form={form}
+      onSubmit={(draft) => onSave(inputOf(draft))}
+      className="grid grid-cols-1 items-start gap-5 xl:grid-cols-[minmax(0,1fr)_22rem]"
+    >
+      <div className="space-y-5">
+        <Card title="About">
+          <TextField name="name" label="Name" />
+          <TextField
+            name="description"
+            label="Description"
+            rows={2}
+            hint="Callers, and their models, read this to decide when to use the agent."
+          />
+        </Card>
+        <Card title="What does the work">
+          <KindField />
+          {kind === "module" && <ModuleFields />}
+          {kind === "model" && <ModelFields />}
+          {kind === "remote" && <RemoteFields agent={agent} />}
+        </Card>
+        {kind === "model" && (
+          <Card title="Tools and delegation">
+            <ToolFields />
+            <DelegateFields selfId={agent?.id} />
+          </Card>
+        )}
+        <SkillFields />
+        <PriceFields />
+        <ProtocolFields />
+        <SaveBar action={agent ? "Save changes" : "Create agent"} />
+      </div>
+      <div className="xl:sticky xl:top-5">
+        <CardPreview version={(agent?.version ?? 0) + 1} />
+      </div>
+    </Form>
+  );
+}
+
+function SaveBar({ action }: { action: string }) {
+  const { dirtyFields, errors, isSubmitSuccessful } = useFormState();
+  const changed = Object.keys(dirtyFields).length > 0;
+  const invalid = Object.keys(errors).some((name) => name !== "root");
+  useLeaveWarning(changed && !isSubmitSuccessful);
+  return (
+    <div className="bg-surface sticky bottom-16 z-10 space-y-2 rounded-xl border p-2.5 shadow-lg lg:bottom-4">
+      <FormError />
+      <div className="flex items-center justify-between gap-3 pl-1.5">
+        <p className={invalid ? "text-bad" : "text-muted"}>
+          {invalid
+            ? "Some fields need another look."
+            : changed
+              ? "Unsaved changes"
+              : "Each save makes a version."}
+        </p>
+        <Submit>{action}</Submit>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+"use client";
+
+import Link from "next/link";
+import { useRouter, useSearchParams } from "next/navigation";
+import { FirstSteps } from "../_agents/first-run";
+import { templates } from "../_agents/templates";
+import { useApi } from "../_data/api";
+import { buttonClass } from "../_ui/button";
+import { PageHeader } from "../_ui/page-header";
+import { draftOf } from "./draft";
+import { Editor } from "./editor";
+
+export function NewAgent() {
+  const api = useApi();
+  const router = useRouter();
+  const templateId = useSearchParams().get("template");
+
+  return (
+    <>
+      <PageHeader back={{ href: "/agents", label: "Agents" }} title="New agent" />
+      <FirstSteps done={0} />
+      <nav aria-label="Templates" className="flex flex-wrap items-center gap-2">
+        <span className="text-muted mr-1">Start from</span>
+        {templates.map(({ id, title, icon: Icon }) => (
+          <Link
+            key={id}
+            replace
+            href={`/agents/new?template=${id}`}
+            aria-current={id === templateId}
+            className={`${buttonClass({ small: true })} aria-[current=true]:border-accent aria-[current=true]:text-accent`}
+          >
+            <Icon />
+            {title}
+          </Link>
+        ))}
+      </nav>
+      <Editor
+        key={templateId}
+        start={draftOf(templates.find(({ id }) => id === templateId)?.draft)}
+        onSave={async (body) => {
+          const { id } = await api.createAgent({ body });
+          router.push(`/agents/${id}`);
+        }}
+      />
+    </>
+  );
+}

@@ -1,0 +1,34 @@
+import { formatMicroUsd } from "@/lib/money";
+import { Facts } from "../_ui/card";
+import { CopyField, CopyId } from "../_ui/copy";
+import { Dialog } from "../_ui/dialog";
+import { formatCount, formatMoment } from "../_ui/format";
+import type { KeyDialogProps } from "./key-dialogs";
+
+export function KeyDetails({ target: key, onClose }: KeyDialogProps) {
+  const moment = (at: string | null) => at && formatMoment(at);
+  return (
+    <Dialog title={key.name} description="The key's id is also its OAuth client id." onClose={onClose}>
+      <Facts
+        facts={{
+          Id: <CopyId id={key.id} name="key id" />,
+          Secret: <code className="font-mono text-xs">{key.hint}</code>,
+          "Old secret works until": moment(key.previousSecretExpiresAt),
+          Spent: formatMicroUsd(key.spentMicroUsd),
+          "Held for open tasks": formatMicroUsd(key.heldMicroUsd),
+          Budget: key.budgetMicroUsd === null ? "No limit" : formatMicroUsd(key.budgetMicroUsd),
+          "Requests a minute":
+            key.requestsPerMinute === null ? "No limit" : formatCount(key.requestsPerMinute),
+          Skills: key.skillIds.join(", ") || "All",
+          Issued: moment(key.createdAt),
+          "Last used": moment(key.lastUsedAt) ?? "Never",
+          Expires: moment(key.expiresAt),
+          Revoked: moment(key.revokedAt),
+          "Trusted issuer": key.trustedIssuer?.issuer,
+          Subject: key.trustedIssuer?.subject,
+        }}
+      />
+      {key.trustedIssuer && <CopyField label="Audience" value={key.trustedIssuer.audience} />}
+    </Dialog>
+  );
+}

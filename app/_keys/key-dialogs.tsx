@@ -1,0 +1,147 @@
+import type { Agent } from "@/lib/contracts/agents";
+import type { IssuedKey, Key, RotatedKey } from "@/lib/contracts/keys";
+import { cardSummary } from "../_content/agent-card";
+import { useApi, useRead } from "../_data/api";
+import { useSession } from "../_data/session";
+import * as codecs from "../_forms/codecs";
+import { CheckField, ChoicesField, FieldRow, SelectField, TextField } from "../_forms/fields";
+import { FormDialog } from "../_forms/form-dialog";
+import { optionsOf } from "../_ui/select";
+
+export interface KeyDialogProps {
+  target: Key;
+  onClose: () => void;
+}
+
+function KeyFields({ agent }: { agent: Agent }) {
+  // The Card has the runtime's own skills where the agent names none.
+  const card = useRead("previewCard", { body: agent }).data;
+  const skills = card && cardSummary.parse(card).skills;
+  return (
+    <>
+      <TextField name="name" label="Name" placeholder="Who will call with it" />
+      <FieldRow>
+        <TextField
+          name="budgetMicroUsd"
+          label="Budget"
+          inputMode="decimal"
+          placeholder="No limit"
+          codec={codecs.optional(codecs.dollars)}
+          hint="In US dollars, for the key's whole life."
+        />
+        <TextField
+          name="requestsPerMinute"
+          label="Requests a minute"
+          inputMode="numeric"
+          placeholder="No limit"
+          codec={codecs.optional(codecs.number)}
+        />
+      </FieldRow>
+      <TextField
+        name="expiresAt"
+        label="Expires"
+        type="datetime-local"
+        codec={codecs.optional(codecs.localTime)}
+        hint="Leave it empty for a key that does not expire."
+      />
+      {skills && (
+        <ChoicesField
+          name="skillIds"
+          label="Limit to skills"
+          options={optionsOf(skills)}
+          hint="Its Card lists only those that are ticked, or all if none is."
+        />
+      )}
+    </>
+  );
+}
+
+export function IssueKeyDialog({
+  agent,
+  onIssued,
+  onClose,
+}: {
+  agent: Agent;
+  onIssued: (key: IssuedKey) => void;
+  onClose: () => void;
+}) {
+  const api = useApi();
+  const requestsPerMinute = useSession().instance.defaultRequestsPerMinute;
+  return (
+    <FormDialog
+      title="Issue a key"
+      description="A key is one caller's identity at this agent. It sees only its own tasks."
+      action="Issue key"
+      values={{ name: "", budgetMicroUsd: null, requestsPerMinute, expiresAt: null, skillIds: [] }}
+      onSubmit={async (body) => onIssued(await api.issueKey({ params: { id: agent.id }, body }))}
+      onClose={onClose}
+    >
+      <KeyFields agent={agent} />
+    </FormDialog>
+  );
+}
+
+export function EditKeyDialog({ agent, target, onClose }: KeyDialogProps & { agent: Agent }) {
+  const api = useApi();
+  const { id, name, budgetMicroUsd, requestsPerMinute, expiresAt, skillIds } = target;
+  return (
+    <FormDialog
+      title={`Edit ${name}`}
+      action="Save"
+      values={{ name, budgetMicroUsd, requestsPerMinute, expiresAt, skillIds }}
+      onSubmit={(body) => api.updateKey({ params: { id }, body })}
+      onClose={onClose}
+    >
+      <KeyFields agent={agent} />
+    </FormDialog>
+  );
+}
+
+export function RotateKeyDialog({
+  target,
+  onRotated,
+  onClose,
+}: KeyDialogProps & { onRotated: (key: RotatedKey) => void }) {
+  const api = useApi();
+  return (
+    <FormDialog
+      title={`Rotate ${target.name}`}
+      description="The key gets a new secret, and keeps its tasks and its budget."
+      action="Rotate key"
+      values={{ graceSeconds: 3600, newCardUrl: false }}
+      onSubmit={async (body) => onRotated(await api.rotateKey({ params: { id: target.id }, body }))}
+      onClose={onClose}
+    >
+      <SelectField
+        numeric
+        name="graceSeconds"
+        label="The old secret stops working"
+        options={[
+          ["0", "At once"],
+          ["3600", "In an hour"],
+          ["86400", "In a day"],
+          ["604800", "In a week"],
+        ]}
+      />
+      <CheckField
+        name="newCardUrl"
+        label="Replace the Card URL too"
+        hint="The old one stops working at once."
+      />
+    </FormDialog>
+  );
+}
+
+export function RevokeKeyDialog({ target, onClose }: KeyDialogProps) {
+  const api = useApi();
+  return (
+    <FormDialog
+      danger
+      title={`Revoke ${target.name}?`}
+      description="The key and its Card URL stop working for good, and its open streams close. Its tasks stay here."
+      action="Revoke key"
+      onSubmit={() => api.revokeKey({ params: { id: target.id } })}
+      onClose={onClose}
+    />
+  );
+}

@@ -1,0 +1,82 @@
+/** A first call in each language. Each runs as pasted, and gives every message an id of its own. */
+
+export interface Call {
+  cardUrl: string;
+  key: string;
+  text: string;
+}
+
+const shellQuoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** A JSON string is also a string in TypeScript and in Python. */
+const quoted = (text: string) => JSON.stringify(text);
+
+const curl = ({ cardUrl, key, text }: Call) => `curl -sS ${shellQuoted(cardUrl)} \\
+  -H ${shellQuoted(`Authorization: Bearer ${key}`)} \\
+  -H 'A2A-Version: 1.0' \\
+  -H 'Content-Type: application/json' \\
+  -d '{"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": {
+    "messageId": "'"$(date +%s)-$RANDOM"'", "role": "ROLE_USER",
+    "parts": [{"text": ${shellQuoted(quoted(text)).slice(1, -1)}}]}}}'
+`;
+
+const typescript = ({ cardUrl, key, text }: Call) => `// Save as call.ts, then: npx tsx call.ts
+const cardUrl = ${quoted(cardUrl)};
+const key = ${quoted(key)};
+
+async function send(text: string) {
+  const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }] };
+  const response = await fetch(cardUrl, {
+    method: "POST",
+    headers: { Authorization: \`Bearer \${key}\`, "A2A-Version": "1.0", "Content-Type": "application/json" },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "SendMessage", params: { message } }),
+  });
+  return response.json();
+}
+
+send(${quoted(text)}).then((reply) => console.log(JSON.stringify(reply, null, 2)));
+`;
+
+const python = ({ cardUrl, key, text }: Call) => `# Save as call.py, then: python3 call.py
+import json, urllib.request, uuid
+
+card_url = ${quoted(cardUrl)}
+key = ${quoted(key)}
+
+message = {"messageId": str(uuid.uuid4()), "role": "ROLE_USER", "parts": [{"text": ${quoted(text)}}]}
+body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
+headers = {"Authorization": f"Bearer {key}", "A2A-Version": "1.0", "Content-Type": "application/json"}
+
+request = urllib.request.Request(card_url, json.dumps(body).encode(), headers)
+print(json.dumps(json.load(urllib.request.urlopen(request)), indent=2))
+`;
+
+const sdk = ({
+  cardUrl,
+  key,
+  text,
+}: Call) => `// Save as stream.ts, then: npm install @a2a-js/sdk && npx tsx stream.ts
+import { SendMessageRequest, StreamResponse } from "@a2a-js/sdk";
+import { ClientFactory } from "@a2a-js/sdk/client";
+
+const cardUrl = ${quoted(cardUrl)};
+const key = ${quoted(key)};
+
+async function stream(text: string) {
+  const client = await new ClientFactory().createFromUrl(cardUrl);
+  const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }] };
+  const options = { serviceParameters: { Authorization: \`Bearer \${key}\` } };
+  for await (const event of client.sendMessageStream(SendMessageRequest.fromJSON({ message }), options)) {
+    console.log(JSON.stringify(StreamResponse.toJSON(event)));
+  }
+}
+
+stream(${quoted(text)});
+`;
+
+export const snippetsFor = (call: Call) => ({
+  curl: curl(call),
+  TypeScript: typescript(call),
+  Python: python(call),
+  "A2A SDK": sdk(call),
+});

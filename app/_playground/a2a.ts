@@ -1,0 +1,82 @@
+/** As much of an A2A 1.0 client as the playground needs, over JSON-RPC. */
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import type { Artifact, Message } from "@/lib/content";
+
+export interface Status {
+  state: string;
+  message?: Message;
+}
+
+export interface Task {
+  id: string;
+  contextId: string;
+  status: Status;
+  artifacts?: Artifact[];
+}
+
+export interface StreamEvent {
+  task?: Task;
+  message?: Message & { contextId?: string };
+  statusUpdate?: { taskId: string; status: Status };
+  artifactUpdate?: { taskId: string; artifact: Artifact; append?: boolean };
+}
+
+export class RpcError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const unsupportedOperation = -32004;
+
+function resultOf<Result>({
+  result,
+  error,
+}: {
+  result: Result;
+  error?: { code: number; message: string };
+}): Result {
+  if (error) throw new RpcError(error.code, error.message);
+  return result;
+}
+
+export function createA2aClient(getToken: () => Promise<string>) {
+  async function post(method: string, params: object, signal?: AbortSignal) {
+    return fetch("/api/a2a/rpc", {
+      method: "POST",
+      headers: {
+        authorization: `Bearer ${await getToken()}`,
+        "a2a-version": "1.0",
+        "content-type": "application/json",
+      },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
+      signal,
+    });
+  }
+
+  return {
+    async call(method: "GetTask" | "CancelTask", id: string): Promise<Task> {
+      return resultOf(await (await post(method, { id })).json());
+    },
+
+    async *stream(method: "SendStreamingMessage" | "SubscribeToTask", params: object, signal: AbortSignal) {
+      const response = await post(method, params, signal);
+      // A refusal that comes before the stream starts is plain JSON.
+      if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) {
+        yield resultOf<StreamEvent>(await response.json());
+        return;
+      }
+      const events = response.body
+        .pipeThrough(new TextDecoderStream())
+        .pipeThrough(new EventSourceParserStream());
+      // Not `for await`, which Safari's streams lack.
+      const reader = events.getReader();
+      for (let next = await reader.read(); !next.done; next = await reader.read()) {
+        yield resultOf<StreamEvent>(JSON.parse(next.value.data));
+      }
+    },
+  };
+}

@@ -1,0 +1,95 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { signIn } from "next-auth/react";
+import { toast } from "sonner";
+import type { InputOf } from "@/lib/api-client";
+import { signInWithPassword } from "../_auth/sign-in";
+import { useApi } from "../_data/api";
+import { sessionRenewal, useSession } from "../_data/session";
+import { TextField } from "../_forms/fields";
+import { FormDialog } from "../_forms/form-dialog";
+import { Badge } from "../_ui/badge";
+import { Button } from "../_ui/button";
+import { Card, Facts } from "../_ui/card";
+import { formatMoment } from "../_ui/format";
+import { Opener } from "../_ui/opener";
+
+export function Account() {
+  const api = useApi();
+  const { me, instance } = useSession();
+  const action = me.hasPassword ? "Change password" : "Set a password";
+  const change = useMutation({
+    mutationKey: sessionRenewal,
+    async mutationFn(body: InputOf<"changePassword">["body"]) {
+      await api.changePassword({ body });
+      await signInWithPassword(me.email, body.newPassword);
+    },
+    onSuccess: () => void toast.success("Your password is changed."),
+  });
+
+  const passwordDialog = (close: () => void) => (
+    <FormDialog
+      title={action}
+      action={action}
+      values={{ currentPassword: "", newPassword: "" }}
+      onClose={close}
+      onSubmit={(body) => change.mutateAsync(body)}
+    >
+      {me.hasPassword && (
+        <TextField
+          name="currentPassword"
+          label="Current password"
+          type="password"
+          autoComplete="current-password"
+        />
+      )}
+      <TextField
+        name="newPassword"
+        label="New password"
+        type="password"
+        autoComplete="new-password"
+        hint="8 characters or more."
+      />
+    </FormDialog>
+  );
+
+  return (
+    <>
+      <Card title="Account">
+        <Facts
+          facts={{
+            Email: me.email,
+            Created: formatMoment(me.createdAt),
+            Admin: me.isAdmin && "Yes, as the first account of this Berth",
+          }}
+        />
+      </Card>
+      <Card
+        title="Password"
+        description="Changing it signs you out everywhere else."
+        actions={
+          <Opener small dialog={passwordDialog}>
+            {action}
+          </Opener>
+        }
+      />
+      {instance.signInProviders.map(({ id, name }) => (
+        <Card
+          key={id}
+          title={name}
+          description={`Sign in with ${name}, in place of a password.`}
+          actions={
+            me.identities.includes(id) ? (
+              <Badge tone="good">Connected</Badge>
+            ) : (
+              <Button small onClick={() => signIn(id, { callbackUrl: "/settings/account" })}>
+                Connect {name}
+              </Button>
+            )
+          }
+        />
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,104 @@
+"use client";
+
+import { KeyRound, Plus } from "lucide-react";
+import { useState } from "react";
+import type { ApiToken } from "@/lib/contracts/accounts";
+import { useApi, usePages } from "../_data/api";
+import { List } from "../_data/loaded";
+import { useSession } from "../_data/session";
+import { TextField } from "../_forms/fields";
+import { FormDialog } from "../_forms/form-dialog";
+import { RemoveButton } from "../_forms/remove-button";
+import { Card } from "../_ui/card";
+import { Empty } from "../_ui/empty";
+import { Opener } from "../_ui/opener";
+import { SecretDialog } from "../_ui/secret-dialog";
+import { actionsColumn, Table, TwoLines } from "../_ui/table";
+import { Time } from "../_ui/time";
+
+export function Tokens() {
+  const api = useApi();
+  const { workspace } = useSession();
+  const [token, setToken] = useState<string>();
+
+  const createDialog = (close: () => void) => (
+    <FormDialog
+      title="New API token"
+      action="Create token"
+      values={{ name: "" }}
+      onSubmit={async ({ name }) =>
+        setToken((await api.createToken({ body: { name, workspaceId: workspace.id } })).token)
+      }
+      onClose={close}
+    >
+      <TextField name="name" label="Name" placeholder="What will use it" />
+    </FormDialog>
+  );
+
+  const description = (
+    <>
+      A token acts as you in this workspace, through the{" "}
+      <a href={api.urlOf("getOpenApi")} target="_blank" className="link">
+        management API
+      </a>
+      . It cannot call agents.
+    </>
+  );
+
+  return (
+    <>
+      <Card
+        flush
+        title="API tokens"
+        description={description}
+        actions={
+          <Opener small variant="primary" icon={Plus} dialog={createDialog}>
+            New token
+          </Opener>
+        }
+      >
+        <List
+          query={usePages("listTokens", {})}
+          empty={
+            <Empty icon={KeyRound} title="No tokens yet">
+              All that you can do here, a script can do with one.
+            </Empty>
+          }
+        >
+          {(tokens) => (
+            <Table
+              label="API tokens"
+              rows={tokens}
+              columns={[
+                {
+                  name: "Token",
+                  grow: true,
+                  cell: ({ name, hint }) => (
+                    <TwoLines below={<code className="font-mono">{hint}</code>}>{name}</TwoLines>
+                  ),
+                },
+                { name: "Acts as", from: "md", cell: ({ email }) => email },
+                { name: "Last used", cell: (token) => <Time at={token.lastUsedAt} /> },
+                actionsColumn(({ id, name }: ApiToken) => (
+                  <RemoveButton
+                    verb="Revoke"
+                    name={name}
+                    consequence="Whatever uses it loses access at once."
+                    onRemove={() => api.deleteToken({ params: { id } })}
+                  />
+                )),
+              ]}
+            />
+          )}
+        </List>
+      </Card>
+      {token && (
+        <SecretDialog
+          title="The token is ready"
+          secrets={{ Token: token }}
+          onClose={() => setToken(undefined)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,83 @@
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { TaskDetail, TaskSummary } from "@/lib/contracts/tasks";
+import { formatMicroUsd } from "@/lib/money";
+import { useRead } from "../_data/api";
+import { LinkButton } from "../_ui/button";
+import { Card, Facts } from "../_ui/card";
+import { CopyId } from "../_ui/copy";
+import { formatMoment, formatTokens, shortId } from "../_ui/format";
+import { StateBadge } from "./state-badge";
+import { Elapsed, titleOf } from "./task-table";
+
+const link = (href: string, text: ReactNode) => (
+  <Link href={href} className="link">
+    {text}
+  </Link>
+);
+
+export function TaskFacts({ task }: { task: TaskDetail }) {
+  const { id, keyId, contextId, receipt, identity } = task;
+  const context = useRead("listTasks", { query: { keyId, contextId, limit: 10 } }).data;
+  const others = context?.items.filter((other) => other.id !== id && other.parentId !== id) ?? [];
+
+  return (
+    <div className="space-y-5">
+      <Card title="Details">
+        <Facts
+          facts={{
+            Agent: task.agentName ? link(`/agents/${task.agentId}`, task.agentName) : "Deleted",
+            Version: task.agentVersion,
+            Key: link(`/tasks?keyId=${keyId}`, task.keyName),
+            "End user": identity && [identity.subject, ...identity.actors].join(" → "),
+            Parent: task.parentId && link(`/tasks/${task.parentId}`, `Task ${shortId(task.parentId)}`),
+            Created: formatMoment(task.createdAt),
+            Duration: <Elapsed task={task} />,
+            Tokens: formatTokens(receipt),
+            Cost: link(`/usage/ledger?taskId=${id}`, formatMicroUsd(receipt.costMicroUsd)),
+            Held: task.heldMicroUsd > 0 && formatMicroUsd(task.heldMicroUsd),
+            Id: <CopyId id={id} name="task id" />,
+            Context: <CopyId id={contextId} name="context id" />,
+          }}
+        />
+      </Card>
+      {task.children.length > 0 && (
+        <Card flush title="Child tasks">
+          <TaskLinks tasks={task.children} />
+        </Card>
+      )}
+      {others.length > 0 && (
+        <Card
+          flush
+          title="In this context"
+          actions={
+            <LinkButton small href={`/tasks?${new URLSearchParams({ keyId, contextId })}`}>
+              See all
+            </LinkButton>
+          }
+        >
+          <TaskLinks tasks={others} />
+        </Card>
+      )}
+    </div>
+  );
+}
+
+function TaskLinks({ tasks }: { tasks: TaskSummary[] }) {
+  return (
+    <ul className="divide-y">
+      {tasks.map((task) => (
+        <li key={task.id}>
+          <Link
+            href={`/tasks/${task.id}`}
+            prefetch={false}
+            className="hover:bg-sunken flex items-center gap-2 px-4 py-2.5 -outline-offset-2"
+          >
+            <span className="flex-1 truncate">{titleOf(task)}</span>
+            <StateBadge state={task.state} />
+          </Link>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,50 @@
+import clsx from "clsx";
+import { X } from "lucide-react";
+import { Dialog as Radix } from "radix-ui";
+import { useState, type ReactNode } from "react";
+import { IconButton } from "./button";
+
+interface DialogProps {
+  title: string;
+  description?: ReactNode;
+  wide?: boolean;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** Open for as long as it is rendered, so a form in it starts afresh each time. */
+export function Dialog({ title, description, wide, onClose, children }: DialogProps) {
+  const [opener] = useState(() => document.activeElement);
+  return (
+    <Radix.Root open onOpenChange={onClose}>
+      <Radix.Portal>
+        <Radix.Overlay className="bg-scrim fixed inset-0 z-40 grid grid-cols-1 items-start justify-items-center overflow-y-auto p-3 sm:py-[7vh]">
+          <Radix.Content
+            {...(!description && { "aria-describedby": undefined })}
+            onInteractOutside={(event) => event.preventDefault()}
+            onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+            className={clsx(
+              "bg-surface motion-safe:animate-appear relative flex w-full flex-col gap-4 rounded-xl border p-5 shadow-2xl outline-none",
+              wide ? "max-w-3xl" : "max-w-lg",
+            )}
+          >
+            <div className="pr-8 wrap-anywhere">
+              <Radix.Title className="text-base font-semibold">{title}</Radix.Title>
+              {description && (
+                <Radix.Description className="text-muted mt-1">{description}</Radix.Description>
+              )}
+            </div>
+            {children}
+            <Radix.Close asChild>
+              <IconButton icon={X} label="Close" className="absolute top-4 right-4" />
+            </Radix.Close>
+          </Radix.Content>
+        </Radix.Overlay>
+      </Radix.Portal>
+    </Radix.Root>
+  );
+}
+
+export function DialogActions({ children }: { children: ReactNode }) {
+  return <div className="flex flex-wrap justify-end gap-2 pt-1">{children}</div>;
+}

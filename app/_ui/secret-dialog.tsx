@@ -1,0 +1,54 @@
+import { useState, type ReactNode } from "react";
+import { Button } from "./button";
+import { Callout } from "./callout";
+import { CopyField } from "./copy";
+import { Dialog, DialogActions } from "./dialog";
+import { useLeaveWarning } from "./use-leave-warning";
+
+interface SecretDialogProps {
+  title: string;
+  /** Each by its label. */
+  secrets: Record<string, string>;
+  /** More to show. It reports any text that is copied from it, since that may hold the secrets. */
+  children?: (onCopy: (text: string) => void) => ReactNode;
+  onClose: () => void;
+}
+
+/** Shows secrets for the only time, and asks before it closes with one uncopied. */
+export function SecretDialog({ title, secrets, children, onClose }: SecretDialogProps) {
+  const [uncopied, setUncopied] = useState(Object.entries(secrets));
+  const [asking, setAsking] = useState(false);
+  const safe = uncopied.length === 0;
+  const onCopy = (text: string) => setUncopied((left) => left.filter(([, secret]) => !text.includes(secret)));
+  const close = () => (safe ? onClose() : setAsking(true));
+  useLeaveWarning(!safe);
+
+  return (
+    <Dialog title={title} wide={!!children} onClose={close}>
+      <Callout tone="warn" title="Copy this now. Berth keeps only a hash, and cannot show it again." />
+      {Object.entries(secrets).map(([label, secret]) => (
+        <CopyField key={label} label={label} value={secret} onCopy={() => onCopy(secret)} />
+      ))}
+      {children?.(onCopy)}
+      <DialogActions>
+        <Button variant="primary" onClick={close}>
+          Done
+        </Button>
+      </DialogActions>
+      {asking && (
+        <Dialog
+          title="Close without copying?"
+          description={`Not copied yet: ${uncopied.map(([label]) => label).join(" and ")}. There is no way to see it later.`}
+          onClose={() => setAsking(false)}
+        >
+          <DialogActions>
+            <Button onClick={() => setAsking(false)}>Go back</Button>
+            <Button variant="danger" onClick={onClose}>
+              Close anyway
+            </Button>
+          </DialogActions>
+        </Dialog>
+      )}
+    </Dialog>
+  );
+}

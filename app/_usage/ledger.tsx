@@ -1,0 +1,100 @@
+"use client";
+
+import { Coins, Download } from "lucide-react";
+import type { LedgerEntry } from "@/lib/contracts/usage";
+import { formatMicroUsd } from "@/lib/money";
+import { useApi, usePages } from "../_data/api";
+import {
+  AgentAndKeyFilters,
+  FilterBar,
+  NoMatches,
+  SearchFilter,
+  PeriodFilters,
+} from "../_data/filter-controls";
+import { List } from "../_data/loaded";
+import { useFilters } from "../_data/use-filters";
+import { Badge } from "../_ui/badge";
+import { Button, buttonClass } from "../_ui/button";
+import { Card } from "../_ui/card";
+import { Empty } from "../_ui/empty";
+import { formatTokens, shortId } from "../_ui/format";
+import { Table, TwoLines, type Column } from "../_ui/table";
+import { Time } from "../_ui/time";
+
+function Reason({ kind, turn, step }: LedgerEntry) {
+  if (kind === "refund") return <Badge tone="warn">Refund</Badge>;
+  return step === null ? "Task price" : `Turn ${turn}, step ${step}`;
+}
+
+const columns: Column<LedgerEntry>[] = [
+  {
+    name: "Idempotency key",
+    grow: true,
+    cell: (entry) => (
+      <TwoLines
+        href={`/tasks/${entry.taskId}`}
+        below={[entry.agentName ?? "Deleted agent", entry.keyName].filter(Boolean).join(" · ")}
+      >
+        <code className="font-mono text-xs font-normal">{entry.idempotencyKey}</code>
+      </TwoLines>
+    ),
+  },
+  { name: "For", cell: (entry) => <Reason {...entry} /> },
+  {
+    name: "Tokens",
+    right: true,
+    from: "lg",
+    cell: (entry) => <span className="text-muted">{formatTokens(entry)}</span>,
+  },
+  { name: "Amount", right: true, cell: (entry) => formatMicroUsd(entry.amountMicroUsd) },
+  { name: "When", right: true, from: "sm", cell: (entry) => <Time at={entry.createdAt} /> },
+];
+
+export function Ledger() {
+  const api = useApi();
+  const filters = useFilters(["idempotencyKey", "agentId", "keyId", "taskId", "from", "to"]);
+  const query = filters.values;
+  const neverUsed = (
+    <Empty icon={Coins} title="The ledger is empty">
+      Every step of every task leaves a row here, even a free one.
+    </Empty>
+  );
+
+  return (
+    <>
+      <FilterBar>
+        <SearchFilter
+          label="Idempotency key"
+          value={query.idempotencyKey}
+          onChange={(idempotencyKey) => filters.set({ idempotencyKey })}
+        />
+        <AgentAndKeyFilters filters={filters} />
+        <PeriodFilters filters={filters} />
+      </FilterBar>
+      <Card
+        flush
+        title={query.taskId ? `Entries of task ${shortId(query.taskId)}` : "Entries"}
+        actions={
+          <>
+            {filters.active && (
+              <Button small variant="ghost" onClick={filters.clear}>
+                Show all
+              </Button>
+            )}
+            <a download href={api.urlOf("exportLedger", { query })} className={buttonClass({ small: true })}>
+              <Download />
+              Export CSV
+            </a>
+          </>
+        }
+      >
+        <List
+          query={usePages("listLedger", { query }, { keepPrevious: true })}
+          empty={filters.active ? <NoMatches onClear={filters.clear} /> : neverUsed}
+        >
+          {(rows) => <Table label="Ledger" rows={rows} columns={columns} />}
+        </List>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+"use client";
+
+import { LifeBuoy } from "lucide-react";
+import Link from "next/link";
+import { formatMicroUsd } from "@/lib/money";
+import { DataTree } from "../_content/data-tree";
+import { usePages } from "../_data/api";
+import { List } from "../_data/loaded";
+import { Badge } from "../_ui/badge";
+import { Card } from "../_ui/card";
+import { Disclosure } from "../_ui/disclosure";
+import { Empty } from "../_ui/empty";
+import { capitalize, plural, shortId } from "../_ui/format";
+import { Time } from "../_ui/time";
+import { decisions } from "./recovery-decisions";
+
+const tones = { finished: "good", failed: "bad", requeued: "warn", reattached: "info" } as const;
+
+export function Recoveries() {
+  const empty = (
+    <Empty icon={LifeBuoy} title="No worker has been lost">
+      When one dies mid-turn, Berth settles its tasks from the ledger. What it found and decided is kept here.
+    </Empty>
+  );
+  return (
+    <Card flush>
+      <List query={usePages("listRecoveries", {})} empty={empty}>
+        {(recoveries) => (
+          <ul aria-label="Recoveries" className="divide-y">
+            {recoveries.map(({ id, taskId, turn, decision, found, refundedMicroUsd, createdAt }) => (
+              <li key={id} className="space-y-1.5 px-4 py-3">
+                <p className="flex flex-wrap items-center gap-x-3 gap-y-1">
+                  <Badge tone={tones[decision]}>{capitalize(decision)}</Badge>
+                  <Link href={`/tasks/${taskId}`} prefetch={false} className="link">
+                    Task {shortId(taskId)}, turn {turn}
+                  </Link>
+                  <span className="flex-1">
+                    {refundedMicroUsd !== 0 && `${formatMicroUsd(Math.abs(refundedMicroUsd))} refunded`}
+                  </span>
+                  <Time at={createdAt} />
+                </p>
+                <p className="text-soft">{decisions[decision]}</p>
+                {found.length > 0 && (
+                  <Disclosure summary={`Found ${plural(found.length, "ledger row")}`}>
+                    {() => <DataTree label="ledger rows" value={found} />}
+                  </Disclosure>
+                )}
+              </li>
+            ))}
+          </ul>
+        )}
+      </List>
+    </Card>
+  );
+}

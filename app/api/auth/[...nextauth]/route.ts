@@ -1,0 +1,1 @@
+export { route as GET, route as POST } from "@/server/host/published";

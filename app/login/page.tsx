@@ -1,0 +1,3 @@
+export { Login as default } from "../_auth/login";
+
+export const metadata = { title: "Sign in" };

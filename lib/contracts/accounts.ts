@@ -1,0 +1,151 @@
+import { z } from "zod";
+import { id, label } from "./fields";
+import { defineRoutes, page, pageQuery, roles, time, word } from "./route";
+
+export const email = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .normalize()
+  .max(254)
+  .regex(/^[^\s@\p{C}]+@[^\s@\p{C}]+$/u, "Must be an e-mail address");
+
+export const newPassword = z.string().min(8, "Must be 8 characters or more").max(1000);
+export const password = z.string().max(1000);
+export const linkToken = z.string().trim().max(200);
+
+export const instance = z.object({
+  signup: z.enum(["open", "invite"]),
+  /** False until the first account, the admin's, is made. */
+  hasAccounts: z.boolean(),
+  /** Outside sign-ins, by their next-auth id. */
+  signInProviders: z.array(z.object({ id: z.string(), name: z.string() })),
+  devUserHeader: z.boolean(),
+  publicUrl: z.string(),
+  a2aUrl: z.string(),
+  defaultRequestsPerMinute: z.int(),
+});
+
+const account = z.object({ id: z.uuid(), email: z.string(), isAdmin: z.boolean(), createdAt: time });
+
+export const workspace = z.object({ id: z.uuid(), name: z.string(), role: word(roles) });
+
+export const me = account.extend({
+  hasPassword: z.boolean(),
+  /** The outside sign-ins that are connected to the account. */
+  identities: z.array(z.string()),
+  /** The workspace that requests act in. Null for an account that has none left. */
+  workspace: workspace.nullable(),
+  workspaces: z.array(workspace),
+});
+
+export const apiToken = z.object({
+  id: z.uuid(),
+  workspaceId: z.uuid(),
+  name: z.string(),
+  hint: z.string(),
+  email: z.string(),
+  lastUsedAt: time.nullable(),
+  createdAt: time,
+});
+
+export const signUpInput = z.object({
+  email,
+  password: newPassword,
+  /** From an invitation link. The account joins that workspace, and gets none of its own. */
+  invitation: linkToken.optional(),
+  /** From the set-up link. */
+  setup: linkToken.optional(),
+});
+
+export const accountRoutes = defineRoutes({
+  getInstance: {
+    method: "GET",
+    path: "/instance",
+    access: "anyone",
+    summary: "How to sign up and sign in here",
+    response: instance,
+  },
+  getOpenApi: {
+    method: "GET",
+    path: "/openapi.json",
+    access: "anyone",
+    summary: "This API as an OpenAPI document",
+    response: z.record(z.string(), z.unknown()),
+  },
+  signUp: {
+    method: "POST",
+    path: "/signup",
+    access: "anyone",
+    summary: "Create an account and its workspace",
+    body: signUpInput,
+    response: account.extend({ workspaceId: z.uuid() }),
+    status: 201,
+  },
+  getMe: {
+    method: "GET",
+    path: "/me",
+    access: "account",
+    summary: "The account and its workspaces",
+    response: me,
+  },
+  changePassword: {
+    method: "PUT",
+    path: "/me/password",
+    access: "account",
+    summary: "Change the password, which ends every session",
+    body: z.object({ currentPassword: password.optional(), newPassword }),
+  },
+  switchWorkspace: {
+    method: "PUT",
+    path: "/me/workspace",
+    access: "account",
+    summary: "Choose the workspace that the account's sessions act in",
+    body: z.object({ workspaceId: id }),
+  },
+  createToken: {
+    method: "POST",
+    path: "/tokens",
+    access: "anyone",
+    summary: "Create an API token, with an e-mail and password unless signed in",
+    body: z.object({
+      name: label,
+      workspaceId: id.optional(),
+      email: email.optional(),
+      password: password.optional(),
+    }),
+    response: apiToken.extend({ token: z.string() }),
+    status: 201,
+  },
+  listTokens: {
+    method: "GET",
+    path: "/tokens",
+    access: "viewer",
+    summary: "Your API tokens, or for an owner everyone's",
+    query: pageQuery,
+    response: page(apiToken),
+  },
+  deleteToken: { method: "DELETE", path: "/tokens/{id}", access: "viewer", summary: "Revoke an API token" },
+  listSigningKeys: {
+    method: "GET",
+    path: "/signing-keys",
+    access: "admin",
+    summary: "The keys that sign Cards and tokens",
+    response: page(
+      z.object({ id: z.string(), purpose: z.string(), createdAt: time, retiredAt: time.nullable() }),
+    ),
+  },
+  rotateSigningKeys: {
+    method: "POST",
+    path: "/signing-keys/rotate",
+    access: "admin",
+    summary: "Replace the signing keys; the old ones verify for a week, unless discarded",
+    body: z.object({ discardOld: z.boolean().default(false) }),
+  },
+});
+
+export type Instance = z.infer<typeof instance>;
+export type Me = z.infer<typeof me>;
+export type Workspace = z.infer<typeof workspace>;
+export type ApiToken = z.infer<typeof apiToken>;
+export type SignUpInput = z.infer<typeof signUpInput>;

@@ -1,0 +1,188 @@
+import { z } from "zod";
+import type { JsonObject } from "../content";
+import { agentSpec, modelRuntime, moduleRuntime, remoteRuntime, skill } from "./agent-spec";
+import { attempt } from "./connections";
+import { id } from "./fields";
+import { credential, defineRoutes, numberedPageQuery, page, pageQuery, time, verbatim } from "./route";
+
+/** `auth` is kept beside the agent's versions. Left out, it stays while the URLs do; null clears it. */
+export const remoteInput = remoteRuntime.extend({
+  auth: z.object({ type: z.literal("bearer"), token: credential.min(1, "Must not be empty") }).nullish(),
+});
+
+export const agentInput = agentSpec.extend({
+  runtime: z.discriminatedUnion("kind", [modelRuntime, remoteInput, moduleRuntime]),
+});
+
+const slug = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .max(64)
+  .regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, "Must be letters and digits, joined by single hyphens");
+
+/** The current version's fields, so that what a GET returns can be changed and PUT back. */
+export const agent = agentSpec.extend({
+  id: z.uuid(),
+  version: z.int(),
+  /** Set while the agent is public. */
+  slug: z.string().nullable(),
+  publicCardUrl: z.string().nullable(),
+  isRoot: z.boolean(),
+  hasRemoteToken: z.boolean(),
+  /** Not counting the playground's. */
+  activeKeys: z.int(),
+  createdAt: time,
+  updatedAt: time,
+});
+
+export const agentVersion = z.object({
+  number: z.int(),
+  spec: agentSpec,
+  authorEmail: z.string(),
+  createdAt: time,
+});
+
+const agentDeletion = z.object({
+  versions: z.int(),
+  activeKeys: z.int(),
+  tasks: z.int(),
+  openTasks: z.int(),
+  /** The agents that delegate to it. */
+  calledBy: z.array(z.object({ id: z.uuid(), name: z.string() })),
+});
+
+const agentModule = z.object({
+  name: z.string(),
+  description: z.string(),
+  builtIn: z.boolean(),
+  skills: z.array(skill),
+  defaultOptions: verbatim<JsonObject>("The options that it has when given none"),
+  optionsSchema: verbatim<JsonObject>("A JSON Schema of its options").nullable(),
+});
+
+export const remoteInspection = attempt({
+  name: z.string(),
+  description: z.string(),
+  /** Where its Card was found. */
+  cardUrl: z.string(),
+  endpoint: z.string(),
+  protocolVersion: z.string(),
+  streaming: z.boolean(),
+  /** Ready to be saved as the agent's own. */
+  skills: z.array(skill),
+  inputModes: z.array(z.string()).optional(),
+  outputModes: z.array(z.string()).optional(),
+  warnings: z.array(z.string()),
+});
+
+export const card = verbatim<JsonObject>("An A2A 1.0 Agent Card, unsigned");
+
+export const agentRoutes = defineRoutes({
+  createAgent: {
+    method: "POST",
+    path: "/agents",
+    access: "member",
+    summary: "Create an agent",
+    body: agentInput,
+    response: agent,
+    status: 201,
+  },
+  listAgents: {
+    method: "GET",
+    path: "/agents",
+    access: "viewer",
+    summary: "The agents",
+    query: pageQuery,
+    response: page(agent),
+  },
+  getAgent: { method: "GET", path: "/agents/{id}", access: "viewer", summary: "One agent", response: agent },
+  updateAgent: {
+    method: "PUT",
+    path: "/agents/{id}",
+    access: "member",
+    summary: "Save a new version; with baseVersion, only if nobody has saved since that one",
+    body: agentInput.extend({ baseVersion: z.int().optional() }),
+    response: agent,
+  },
+  previewAgentDeletion: {
+    method: "GET",
+    path: "/agents/{id}/deletion",
+    access: "member",
+    summary: "What deleting the agent would take with it",
+    response: agentDeletion,
+  },
+  deleteAgent: {
+    method: "DELETE",
+    path: "/agents/{id}",
+    access: "member",
+    summary: "Delete an agent with its keys and tasks; the ledger stays",
+  },
+  listAgentVersions: {
+    method: "GET",
+    path: "/agents/{id}/versions",
+    access: "viewer",
+    summary: "An agent's versions",
+    query: numberedPageQuery,
+    response: page(agentVersion),
+  },
+  rollBackAgent: {
+    method: "POST",
+    path: "/agents/{id}/rollback",
+    access: "member",
+    summary: "Save an earlier version again, as a new one",
+    body: z.object({ version: z.int32().min(1) }),
+    response: agent,
+  },
+  publishAgent: {
+    method: "PUT",
+    path: "/agents/{id}/publication",
+    access: "member",
+    summary: "Make an agent's Card public under a slug, or with null private again",
+    body: z.object({ slug: slug.nullable() }),
+    response: agent,
+  },
+  setRootAgent: {
+    method: "PUT",
+    path: "/root-agent",
+    access: "admin",
+    summary: "Put a public agent at the root well-known path, or with null none",
+    body: z.object({ slug: slug.nullable() }),
+  },
+  previewCard: {
+    method: "POST",
+    path: "/card-preview",
+    access: "viewer",
+    summary: "The Card that an unsaved agent would have",
+    body: agentSpec.extend({ version: z.int().min(1).default(1) }),
+    response: card,
+  },
+  listModules: {
+    method: "GET",
+    path: "/modules",
+    access: "viewer",
+    summary: "The modules that an agent can run",
+    response: page(agentModule),
+  },
+  inspectRemote: {
+    method: "POST",
+    path: "/remote-inspection",
+    access: "member",
+    summary: "Find the A2A agent at a URL; with agentId, using that agent's stored token",
+    body: remoteInput.omit({ kind: true }).extend({ agentId: id.optional() }),
+    response: remoteInspection,
+  },
+  openPlayground: {
+    method: "POST",
+    path: "/agents/{id}/playground",
+    access: "member",
+    summary: "A short-lived A2A access token of the agent's playground key",
+    response: z.object({ keyId: z.uuid(), token: z.string(), expiresAt: time }),
+  },
+});
+
+export type Agent = z.infer<typeof agent>;
+export type AgentInput = z.infer<typeof agentInput>;
+export type RemoteInput = z.infer<typeof remoteInput>;
+export type AgentVersion = z.infer<typeof agentVersion>;
+export type RemoteInspection = z.infer<typeof remoteInspection>;

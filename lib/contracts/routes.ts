@@ -1,0 +1,23 @@
+import { accountRoutes } from "./accounts";
+import { agentRoutes } from "./agents";
+import { connectionRoutes } from "./connections";
+import { keyRoutes } from "./keys";
+import { taskRoutes } from "./tasks";
+import { teamRoutes } from "./team";
+import { usageRoutes } from "./usage";
+
+export const apiRoot = "/api/v1";
+
+/** All of the management API. The router, the client and the OpenAPI document are made from this table. */
+export const routes = {
+  ...accountRoutes,
+  ...teamRoutes,
+  ...connectionRoutes,
+  ...agentRoutes,
+  ...keyRoutes,
+  ...taskRoutes,
+  ...usageRoutes,
+};
+
+export type Routes = typeof routes;
+export type RouteName = keyof Routes;

@@ -1,0 +1,165 @@
+/** The record of what has happened: money, recoveries and webhook deliveries. */
+import { z } from "zod";
+import type { Json } from "../content";
+import { id, label } from "./fields";
+import { amount, defineRoutes, instant, page, pageQuery, time, verbatim, word } from "./route";
+import { recoveryDecisions } from "./timeline";
+
+export const ledgerFilter = z.object({
+  agentId: id.optional(),
+  keyId: id.optional(),
+  taskId: id.optional(),
+  idempotencyKey: label.toLowerCase().optional(),
+  from: instant.optional(),
+  to: instant.optional(),
+});
+
+export const ledgerEntry = z.object({
+  id: z.uuid(),
+  idempotencyKey: z.string(),
+  taskId: z.uuid(),
+  agentId: z.uuid(),
+  /** Null once the agent is deleted. */
+  agentName: z.string().nullable(),
+  keyId: z.uuid(),
+  keyName: z.string().nullable(),
+  kind: word(["charge", "refund"]),
+  /** Negative for a refund. */
+  amountMicroUsd: amount,
+  turn: z.int(),
+  /** Null for the task's own price and for a refund. */
+  step: z.int().nullable(),
+  outcome: z.string().nullable(),
+  inputTokens: z.int(),
+  outputTokens: z.int(),
+  estimated: z.boolean(),
+  createdAt: time,
+});
+
+export const recovery = z.object({
+  id: z.uuid(),
+  taskId: z.uuid(),
+  agentId: z.uuid(),
+  turn: z.int(),
+  found: verbatim<Json[]>("The turn's ledger rows, as they were found"),
+  decision: word(recoveryDecisions),
+  refundedMicroUsd: amount,
+  createdAt: time,
+});
+
+export const delivery = z.object({
+  id: z.uuid(),
+  taskId: z.uuid(),
+  url: z.string(),
+  /** The event of the task that it carried. */
+  seq: z.int(),
+  httpStatus: z.int().nullable(),
+  /** Null when the endpoint took it. */
+  error: z.string().nullable(),
+  durationMs: z.int(),
+  createdAt: time,
+});
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    new Intl.DateTimeFormat("en", { timeZone });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const day = z
+  .string()
+  .trim()
+  .pipe(z.iso.date("Must be a date, such as 2030-01-31"))
+  .refine((date) => date >= "1970" && date < "9999", "Is out of range");
+
+export const usageQuery = z.object({
+  /** Whole days in `timeZone`, both included. By default the last 30. */
+  from: day.optional(),
+  to: day.optional(),
+  timeZone: z.string().trim().refine(isTimeZone, "Must be a time zone, such as Europe/Paris").default("UTC"),
+  agentId: id.optional(),
+  keyId: id.optional(),
+});
+
+export const figures = z.object({
+  tasks: z.int(),
+  completed: z.int(),
+  failed: z.int(),
+  rejected: z.int(),
+  /** From submission to completion, over the completed tasks. */
+  meanLatencyMs: z.number().nullable(),
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  costMicroUsd: z.number(),
+});
+
+const named = figures.extend({ id: z.uuid(), name: z.string().nullable() });
+
+export const usage = z.object({
+  total: figures,
+  /** Every day of the range, in order. */
+  days: z.array(figures.extend({ day: z.iso.date() })),
+  /** The costliest first. */
+  agents: z.array(named),
+  keys: z.array(named),
+});
+
+export const usageRoutes = defineRoutes({
+  getUsage: {
+    method: "GET",
+    path: "/usage",
+    access: "viewer",
+    summary: "Tasks, failures, latency, tokens and cost by day, agent and key",
+    query: usageQuery,
+    response: usage,
+  },
+  listLedger: {
+    method: "GET",
+    path: "/ledger",
+    access: "viewer",
+    summary: "Charges and refunds",
+    query: pageQuery.extend(ledgerFilter.shape),
+    response: page(ledgerEntry),
+  },
+  exportLedger: {
+    method: "GET",
+    path: "/ledger.csv",
+    access: "viewer",
+    summary: "The ledger for a spreadsheet",
+    query: ledgerFilter,
+    produces: "text/csv",
+  },
+  listRecoveries: {
+    method: "GET",
+    path: "/recoveries",
+    access: "viewer",
+    summary: "What was found and decided after each lost turn",
+    query: pageQuery.extend({ taskId: id.optional(), agentId: id.optional() }),
+    response: page(recovery),
+  },
+  listDeliveries: {
+    method: "GET",
+    path: "/deliveries",
+    access: "viewer",
+    summary: "Attempts to deliver webhooks",
+    query: pageQuery.extend({ taskId: id.optional(), outcome: word(["delivered", "failed"]).optional() }),
+    response: page(delivery),
+  },
+  redeliver: {
+    method: "POST",
+    path: "/deliveries/{id}/redeliver",
+    access: "member",
+    summary: "Send an attempt's event again",
+  },
+});
+
+export type LedgerFilter = z.infer<typeof ledgerFilter>;
+export type LedgerEntry = z.infer<typeof ledgerEntry>;
+export type Recovery = z.infer<typeof recovery>;
+export type Delivery = z.infer<typeof delivery>;
+export type UsageQuery = z.infer<typeof usageQuery>;
+export type Figures = z.infer<typeof figures>;
+export type Usage = z.infer<typeof usage>;

@@ -1,0 +1,85 @@
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { mustRun, root, whenStale } from "./steps.mjs";
+
+export const serverBundle = join(root, "dist/berth.js");
+
+const moduleApi = "server/runtimes/module/api.ts";
+
+/** The path of a file in an installed package. */
+export const installed = (path) => join(root, "node_modules", path);
+
+export const generateClient = () =>
+  whenStale(
+    {
+      title: "Generating the database client",
+      inputs: ["prisma/schema", "package-lock.json"],
+      output: "server/core/generated",
+    },
+    () => mustRun(process.execPath, ["scripts/generate-client.mjs"]),
+  );
+
+export const buildServer = () =>
+  whenStale(
+    {
+      title: "Building the server",
+      inputs: ["server", "lib", "scripts/lib/build.mjs", "package.json", "package-lock.json"],
+      output: "dist",
+    },
+    async () => {
+      const esbuild = await import("esbuild");
+      await rm(join(root, "dist"), { recursive: true, force: true });
+      await esbuild.build({
+        absWorkingDir: root,
+        entryPoints: { berth: "server/main.ts", module: moduleApi },
+        outdir: "dist",
+        bundle: true,
+        // Each command loads only what it uses.
+        splitting: true,
+        packages: "external",
+        platform: "node",
+        format: "esm",
+        target: "node20",
+      });
+      // Its helper process would otherwise live as long as the server that `npm start` goes on to run.
+      await esbuild.stop();
+    },
+  );
+
+/** The types of `berth-a2a/module`, in one file that needs none of this project's path aliases. */
+export const buildTypes = () =>
+  whenStale({ title: "Writing the types", inputs: ["dist/.stamp"], output: "dist/types" }, async () => {
+    const { generateDtsBundle } = await import("dts-bundle-generator");
+    const [types] = generateDtsBundle([
+      { filePath: join(root, moduleApi), output: { noBanner: true, exportReferencedTypes: false } },
+    ]);
+    await mkdir(join(root, "dist/types"), { recursive: true });
+    await writeFile(join(root, "dist/types/module.d.ts"), types);
+  });
+
+export const buildDashboard = () =>
+  whenStale(
+    {
+      title: "Building the dashboard, which takes a minute or two",
+      inputs: [
+        "app",
+        "lib",
+        "server/host/published.ts",
+        "next.config.ts",
+        "postcss.config.mjs",
+        "package-lock.json",
+      ],
+      output: ".next",
+    },
+    // Turbopack links to packages by path, which breaks once the build is packed and installed elsewhere.
+    () =>
+      mustRun(process.execPath, [installed("next/dist/bin/next"), "build", "--webpack"], {
+        env: { NODE_ENV: "production" },
+      }),
+  );
+
+export async function buildAll() {
+  await generateClient();
+  await buildServer();
+  await buildDashboard();
+}

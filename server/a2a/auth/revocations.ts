@@ -1,0 +1,39 @@
+import type { Core } from "../../core/core";
+import type { BerthError } from "../../core/errors";
+import { startLoop } from "../../core/loop";
+import { standingColumns } from "../../signing/key-standing";
+import { honours, unauthenticated, type Caller } from "./caller";
+
+interface Watcher {
+  caller: Caller;
+  onEnd(error: BerthError): void;
+}
+
+/** Ends the streams and sockets of keys that are no longer good. One pass serves them all, and none runs while idle. */
+export function watchRevocations({ db, log }: Pick<Core, "db" | "log">) {
+  const watchers = new Set<Watcher>();
+
+  const loop = startLoop({ name: "revocations", everyMs: 500, log }, async () => {
+    if (watchers.size === 0) return;
+    const watched = [...watchers];
+    const rows = await db.key.findMany({
+      where: { id: { in: [...new Set(watched.map(({ caller }) => caller.keyId))] } },
+      select: { id: true, ...standingColumns, trustedIssuer: true },
+    });
+    const keys = new Map(rows.map((key) => [key.id, key]));
+    const error = unauthenticated("The credential has been revoked or replaced, or its key has expired.");
+    for (const watcher of watched) {
+      const key = keys.get(watcher.caller.keyId);
+      if (!(key && honours(key, watcher.caller.grant)) && watchers.delete(watcher)) watcher.onEnd(error);
+    }
+  });
+
+  return {
+    ...loop,
+    watch(caller: Caller, onEnd: Watcher["onEnd"]): () => void {
+      const watcher = { caller, onEnd };
+      watchers.add(watcher);
+      return () => void watchers.delete(watcher);
+    },
+  };
+}

@@ -1,0 +1,12 @@
+import type { Caller, HeaderReader } from "./auth/authenticator";
+
+/** One authenticated request, on any binding. */
+export interface Call {
+  caller: Caller;
+  /** The service parameters: HTTP headers, gRPC metadata, or those of a WebSocket frame. */
+  headers: HeaderReader;
+  /** What an operation has to say beside its result. */
+  replyHeaders: Record<string, string>;
+  /** Aborts once the caller has gone. */
+  readonly signal: AbortSignal;
+}

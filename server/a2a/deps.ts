@@ -1,0 +1,16 @@
+import type { Core } from "../core/core";
+import type { Push } from "../push/push";
+import type { Runtimes } from "../runtimes/runtimes";
+import type { Signing } from "../signing/signing";
+import type { Engine } from "../tasks/engine";
+import type { Wire } from "../wire/wire";
+import type { Authenticator } from "./auth/authenticator";
+
+export interface A2aDeps extends Core {
+  tasks: Engine;
+  runtimes: Pick<Runtimes, "profile">;
+  signing: Signing;
+  auth: Authenticator;
+  push: Push;
+  wire: Wire;
+}

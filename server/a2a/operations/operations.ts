@@ -1,0 +1,65 @@
+/** Everything that a caller can do. Each binding and dialect is a codec over these. */
+import { isEnded } from "@/lib/task-state";
+import { BerthError } from "../../core/errors";
+import type { Call } from "../call";
+import { signedCard, type Face } from "../cards/signed-card";
+import type { A2aDeps } from "../deps";
+import type { Waits } from "../waits";
+import { openStream, resumed, TaskStream } from "./event-stream";
+import type { ListRequest, SendRequest, TaskRequest } from "./requests";
+import { send, sendStreaming } from "./send";
+import { showTask } from "./shown";
+import { webhookOperations } from "./webhooks";
+
+const scopeOf = ({ caller }: Call) => ({ keyId: caller.keyId });
+
+export function createOperations(deps: A2aDeps, waits: Waits) {
+  const { tasks } = deps;
+  return {
+    send: (call: Call, request: SendRequest) => send(deps, waits, call, request),
+
+    sendStreaming: (call: Call, request: SendRequest) => sendStreaming(deps, waits, call, request),
+
+    getTask: async (call: Call, request: TaskRequest) =>
+      showTask(await tasks.get(scopeOf(call), request.id), request),
+
+    cancelTask: async (call: Call, { id }: TaskRequest) => showTask(await tasks.cancel(scopeOf(call), id)),
+
+    async listTasks(call: Call, request: ListRequest) {
+      const page = await tasks.list({
+        ...scopeOf(call),
+        contextId: request.contextId,
+        state: request.status,
+        statusAfter: request.statusTimestampAfter,
+        limit: request.pageSize,
+        cursor: request.pageToken,
+      });
+      return {
+        tasks: page.tasks.map((task) => showTask(task, request)),
+        nextPageToken: page.nextCursor ?? "",
+        pageSize: request.pageSize,
+        totalSize: page.total,
+      };
+    },
+
+    subscribe: (call: Call, { id }: TaskRequest) =>
+      openStream(waits, call, async (wait) => {
+        const task = await tasks.get(scopeOf(call), id);
+        const earlier = await resumed(tasks, call, task);
+        if (!earlier && isEnded(task.status.state)) {
+          const message = `The task is already ${task.status.state}. Get it, or send Last-Event-ID to replay it.`;
+          throw new BerthError("task-ended", message);
+        }
+        return new TaskStream(tasks, earlier ?? task, wait, isEnded);
+      }),
+
+    extendedCard:
+      (face: Face) =>
+      async ({ caller }: Call) =>
+        (await signedCard(deps, caller, face)).card,
+
+    ...webhookOperations(deps),
+  };
+}
+
+export type Operations = ReturnType<typeof createOperations>;

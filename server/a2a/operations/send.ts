@@ -1,0 +1,108 @@
+import { z } from "zod";
+import type { Message } from "@/lib/content";
+import { microUsd } from "@/lib/contracts/fields";
+import { isAtRest, needsCaller } from "@/lib/task-state";
+import { invalid, parse } from "../../core/errors";
+import type { Engine } from "../../tasks/engine";
+import type { Task } from "../../tasks/task";
+import type { Call } from "../call";
+import type { A2aDeps } from "../deps";
+import { shuttingDown, type Wait, type Waits } from "../waits";
+import { directReply } from "./direct-reply";
+import { openStream, resumed, TaskStream, type EventStream } from "./event-stream";
+import { maxIdLength, type SendRequest } from "./requests";
+import { showTask, type ShownEvent } from "./shown";
+
+const capped = z.object({
+  message: z.object({ metadata: z.object({ berth: z.object({ maxCostMicroUsd: microUsd.nullish() }) }) }),
+});
+
+const maxCostOf = (message: Message) =>
+  message.metadata?.berth == null
+    ? undefined
+    : (parse(capped, { message }).message.metadata.berth.maxCostMicroUsd ?? undefined);
+
+function idempotencyKeyOf({ headers }: Call): string | undefined {
+  const key = headers.get("idempotency-key")?.trim() || undefined;
+  if (key && key.length > maxIdLength) {
+    throw invalid("Idempotency-Key", `Must be at most ${maxIdLength} characters`);
+  }
+  return key;
+}
+
+function traceparentOf({ headers }: Call): string | undefined {
+  const given = headers.get("traceparent")?.trim();
+  // The standard has a malformed one ignored, not refused.
+  return given && /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.test(given) ? given : undefined;
+}
+
+const webhookFields = {
+  "1.0": "configuration.taskPushNotificationConfig",
+  "0.3": "configuration.pushNotificationConfig",
+  "0.1": "pushNotification",
+};
+
+async function submit({ tasks, push }: A2aDeps, call: Call, request: SendRequest) {
+  const { keyId, agent, identity } = call.caller;
+  const { dialect, alias, webhook, acceptedOutputModes } = request;
+  const { taskId, contextId, ...message } = request.message;
+  const hidden = agent.spec.protocol.replyWith === "message" && taskId === undefined && alias === undefined;
+  const sent = await tasks.send({
+    keyId,
+    agent,
+    identity,
+    message,
+    taskId,
+    contextId,
+    alias,
+    hidden,
+    acceptedOutputModes,
+    maxCostMicroUsd: maxCostOf(message),
+    idempotencyKey: idempotencyKeyOf(call),
+    traceparent: traceparentOf(call),
+    alongside: webhook && !hidden ? await push.prepare(webhook, dialect, webhookFields[dialect]) : undefined,
+  });
+  if (sent.replayed) call.replyHeaders["idempotent-replayed"] = "true";
+  return sent;
+}
+
+/** The task is safe, so a replica that has to stop gives the caller its id rather than an error. */
+const untilRest = (tasks: Engine, task: Task, signal: AbortSignal) =>
+  tasks.until(task, isAtRest, signal).catch((error: unknown) => {
+    if (error !== shuttingDown) throw error;
+    return tasks.get({ keyId: task.origin.keyId }, task.origin.id).catch(() => task);
+  });
+
+export async function send(
+  deps: A2aDeps,
+  waits: Waits,
+  call: Call,
+  request: SendRequest,
+): Promise<ShownEvent> {
+  const { task } = await submit(deps, call, request);
+  const show = (now: Task) => ({ kind: "task", task: showTask(now, request) }) as const;
+  if (!task.origin.hidden && (request.returnImmediately || isAtRest(task.status.state))) return show(task);
+
+  const { signal, end } = waits.begin(call);
+  try {
+    return task.origin.hidden
+      ? await directReply(deps.tasks, task, signal)
+      : show(await untilRest(deps.tasks, task, signal));
+  } finally {
+    end();
+  }
+}
+
+const replyStream = (tasks: Engine, task: Task, { signal, end }: Wait): EventStream => ({
+  next: () => directReply(tasks, task, signal).finally(end),
+  close: end,
+});
+
+export const sendStreaming = (deps: A2aDeps, waits: Waits, call: Call, request: SendRequest) =>
+  openStream(waits, call, async (wait) => {
+    const { tasks } = deps;
+    const { task, replayed } = await submit(deps, call, request);
+    if (task.origin.hidden) return replyStream(tasks, task, wait);
+    const start = (replayed && (await resumed(tasks, call, task))) || task;
+    return new TaskStream(tasks, start, wait, needsCaller, request.historyLength);
+  });

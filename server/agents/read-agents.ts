@@ -1,0 +1,61 @@
+import type { PageQuery } from "@/lib/contracts/route";
+import { noSuch, type Actor } from "../accounts/actor";
+import type { Core } from "../core/core";
+import type { Prisma, Tx } from "../core/database";
+import { newestFirst, toPage } from "../core/paging";
+import { callersKeys } from "../keys/key-status";
+import { readSpec } from "./versions";
+
+async function findAgents(
+  { db, config }: Core,
+  args: Pick<Prisma.AgentFindManyArgs, "where" | "orderBy" | "take">,
+) {
+  const rows = await db.agent.findMany({ ...args, include: { remoteAccess: true } });
+  const ids = rows.map(({ id }) => id);
+  const versions = await db.agentVersion.findMany({
+    where: { OR: rows.map(({ id, version }) => ({ agentId: id, number: version })) },
+  });
+  const keys = await db.key.groupBy({
+    by: "agentId",
+    where: { agentId: { in: ids }, ...callersKeys() },
+    _count: true,
+  });
+  return rows.flatMap((row) =>
+    versions
+      .filter(({ agentId }) => agentId === row.id)
+      .map(({ spec }) => ({
+        ...row,
+        ...readSpec(spec),
+        publicCardUrl: row.slug && `${config.a2aUrl}/agents/${row.slug}/`,
+        hasRemoteToken: Boolean(row.remoteAccess?.sealedToken),
+        activeKeys: keys.find(({ agentId }) => agentId === row.id)?._count ?? 0,
+      })),
+  );
+}
+
+export const getAgent = async (core: Core, { workspaceId }: Actor, id: string) =>
+  (await findAgents(core, { where: { id, workspaceId } }))[0] ?? noSuch("agent");
+
+export const listAgents = async (core: Core, { workspaceId }: Actor, query: PageQuery) =>
+  toPage(await findAgents(core, newestFirst(query, { workspaceId })), query);
+
+export const requireAgent = async (db: Tx, { workspaceId }: Actor, id: string) =>
+  (await db.agent.findUnique({ where: { id, workspaceId } })) ?? noSuch("agent");
+
+export async function listVersions(
+  { db }: Core,
+  actor: Actor,
+  agentId: string,
+  query: { cursor?: number; limit: number },
+) {
+  await requireAgent(db, actor, agentId);
+  const rows = await db.agentVersion.findMany({
+    where: { agentId, number: { lt: query.cursor } },
+    orderBy: { number: "desc" },
+    take: query.limit + 1,
+  });
+  return toPage(
+    rows.map((row) => ({ ...row, id: row.number, spec: readSpec(row.spec) })),
+    query,
+  );
+}

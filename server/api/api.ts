@@ -1,0 +1,31 @@
+import type { ApiDeps } from "./handler";
+import { accountHandlers } from "./handlers/accounts";
+import { agentHandlers } from "./handlers/agents";
+import { connectionHandlers } from "./handlers/connections";
+import { keyHandlers } from "./handlers/keys";
+import { taskHandlers } from "./handlers/tasks";
+import { teamHandlers } from "./handlers/team";
+import { usageHandlers } from "./handlers/usage";
+import { createRouter } from "./router";
+import { createFeed } from "./tasks/feed";
+
+export interface Api {
+  /** Serves /api/v1 and /api/auth. */
+  handle(request: Request): Promise<Response>;
+  /** Ends the live feeds. */
+  close(): Promise<void>;
+}
+
+export function createApi(deps: ApiDeps): Api {
+  const feed = createFeed(deps);
+  const router = createRouter(deps, {
+    ...accountHandlers(deps),
+    ...teamHandlers(deps),
+    ...connectionHandlers(deps),
+    ...agentHandlers(deps),
+    ...keyHandlers(deps),
+    ...taskHandlers(deps, feed),
+    ...usageHandlers(deps),
+  });
+  return { handle: async (request) => router.fetch(request), close: feed.close };
+}

@@ -1,0 +1,10 @@
+import type { JsonObject } from "@/lib/content";
+import { buildCard } from "../a2a/cards/build-card";
+import type { AgentVersion } from "../agents/versions";
+import type { ApiDeps } from "./handler";
+
+export const cardOf = (
+  { config, runtimes }: ApiDeps,
+  agent: Pick<AgentVersion, "number" | "spec">,
+  skillIds?: string[],
+) => buildCard(config, { agent, profile: runtimes.profile(agent.spec), skillIds }) as JsonObject;

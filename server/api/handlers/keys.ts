@@ -1,0 +1,76 @@
+import type { keyRoutes } from "@/lib/contracts/keys";
+import { noSuch, type Actor } from "../../accounts/actor";
+import { requireAgent } from "../../agents/read-agents";
+import { findCurrentVersion } from "../../agents/versions";
+import { invalid } from "../../core/errors";
+import { newestFirst, toPage } from "../../core/paging";
+import {
+  distrustIssuer,
+  revokeKey,
+  rotateKey,
+  setInspector,
+  trustIssuer,
+  updateKey,
+} from "../../keys/change-key";
+import { issueKey } from "../../keys/issue-key";
+import { getKey, listKeys } from "../../keys/read-keys";
+import { cardOf } from "../card";
+import type { ApiDeps, Handlers } from "../handler";
+
+export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
+  const { db, auth, runtimes, signing } = deps;
+
+  /** This replica acts on a change at once. The others' caches expire within a second. */
+  const applied = <Changed>(change: Promise<Changed>) => change.finally(() => auth.forget());
+
+  const withWebhookSecret = <Key extends { secretHash: string }>(key: Key) => ({
+    ...key,
+    webhookSecret: signing.webhookSecret(key.secretHash),
+  });
+
+  const versionOf = async ({ workspaceId }: Actor, agentId: string) =>
+    (await findCurrentVersion(db, workspaceId, agentId)) ?? noSuch("agent");
+
+  async function checkSkills(actor: Actor, agentId: string, skillIds: string[] = []): Promise<void> {
+    const known = runtimes.profile((await versionOf(actor, agentId)).spec).skills.map(({ id }) => id);
+    const unknown = skillIds.findIndex((id) => !known.includes(id));
+    if (unknown >= 0)
+      throw invalid(`skillIds[${unknown}]`, `Must be one of the agent's skills: ${known.join(", ")}`);
+  }
+
+  return {
+    async issueKey({ actor, id, body }) {
+      await checkSkills(actor, id, body.skillIds);
+      return withWebhookSecret(await applied(issueKey(deps, actor, id, body)));
+    },
+    listKeys: ({ actor, query }) => listKeys(deps, actor, query),
+    async listAgentKeys({ actor, id, query }) {
+      await requireAgent(db, actor, id);
+      return listKeys(deps, actor, { ...query, agentId: id });
+    },
+    getKey: ({ actor, id }) => getKey(db, actor, id),
+    async updateKey({ actor, id, body }) {
+      await checkSkills(actor, (await getKey(db, actor, id)).agentId, body.skillIds);
+      return applied(updateKey(deps, actor, id, body));
+    },
+    revokeKey: ({ actor, id }) => applied(revokeKey(deps, actor, id)),
+    rotateKey: ({ actor, id, body }) => applied(rotateKey(deps, actor, id, body)).then(withWebhookSecret),
+    async getKeyCard({ actor, id }) {
+      const { agentId, skillIds } = await getKey(db, actor, id);
+      return cardOf(deps, await versionOf(actor, agentId), skillIds);
+    },
+
+    trustIssuer: ({ actor, id, body }) => applied(trustIssuer(deps, actor, id, body)),
+    distrustIssuer: ({ actor, id }) => applied(distrustIssuer(deps, actor, id)),
+
+    setInspector: ({ actor, id, body }) => applied(setInspector(deps, actor, id, body.minutes)),
+    async listExchanges({ actor, id, query }) {
+      await getKey(db, actor, id);
+      const rows = await db.wireExchange.findMany(newestFirst(query, { keyId: id, kind: query.kind }));
+      return toPage(
+        rows.map((row) => ({ ...row, record: JSON.parse(row.record) })),
+        query,
+      );
+    },
+  };
+}

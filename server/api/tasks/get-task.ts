@@ -1,0 +1,44 @@
+import type { PageQuery } from "@/lib/contracts/route";
+import { noSuch, type Actor } from "../../accounts/actor";
+import { heldBy } from "../../billing/account";
+import { artifactsOf, historyOf, receiptOf } from "../../tasks/view";
+import type { ApiDeps } from "../handler";
+import { withoutBytes } from "./files";
+import { findSummaries, listTasks } from "./list-tasks";
+
+export async function getTask({ db, tasks }: ApiDeps, { workspaceId }: Actor, id: string) {
+  const task = await tasks.get({ workspaceId }, id);
+  const family = await findSummaries(db, {
+    where: { OR: [{ id }, { parentId: id }] },
+    orderBy: { id: "asc" },
+  });
+  const { state, at, message } = task.status;
+  return {
+    ...(family.find((each) => each.id === id) ?? noSuch("task")),
+    // The row was read later, and may have moved on.
+    state,
+    statusAt: new Date(at),
+    seq: task.seq,
+    agentVersion: task.version,
+    statusMessage: message ? withoutBytes(message) : null,
+    history: historyOf(task).map(withoutBytes),
+    artifacts: artifactsOf(task).map(withoutBytes),
+    reason: task.stop?.reason ?? null,
+    cause: task.stop?.cause ?? null,
+    receipt: receiptOf(task),
+    heldMicroUsd: heldBy(task.account),
+    awaitedCall: task.awaitedCall,
+    identity: task.identity,
+    children: family.filter(({ parentId }) => parentId === id),
+  };
+}
+
+export async function listApprovals({ db, tasks }: ApiDeps, actor: Actor, query: PageQuery) {
+  const waiting = await listTasks(db, actor, { ...query, state: ["auth-required"] });
+  const items = [];
+  for (const task of waiting.items) {
+    const { awaitedCall: call } = await tasks.get({ workspaceId: actor.workspaceId }, task.id);
+    if (call) items.push({ task, call });
+  }
+  return { ...waiting, items };
+}

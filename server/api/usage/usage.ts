@@ -1,0 +1,93 @@
+import type { Figures, UsageQuery } from "@/lib/contracts/usage";
+import type { Actor } from "../../accounts/actor";
+import { Prisma, type Db } from "../../core/database";
+import { withNames } from "../names";
+import { daysOf } from "./days";
+
+type Measure = Exclude<keyof Figures, "meanLatencyMs"> | "latencyMs";
+
+/** One key's work at one agent on one day, from either table. */
+type Cell = { day: number; agentId: string; keyId: string } & Partial<Record<Measure, number>>;
+
+function add(cells: Cell[] = []): Figures {
+  const sum = (measure: Measure) => cells.reduce((total, cell) => total + (cell[measure] ?? 0), 0);
+  const completed = sum("completed");
+  return {
+    tasks: sum("tasks"),
+    completed,
+    failed: sum("failed"),
+    rejected: sum("rejected"),
+    meanLatencyMs: completed > 0 ? Math.round(sum("latencyMs") / completed) : null,
+    inputTokens: sum("inputTokens"),
+    outputTokens: sum("outputTokens"),
+    costMicroUsd: sum("costMicroUsd"),
+  };
+}
+
+function groupBy<Row, Key>(rows: Row[], keyOf: (row: Row) => Key): Map<Key, Row[]> {
+  const groups = new Map<Key, Row[]>();
+  for (const row of rows) {
+    const group = groups.get(keyOf(row)) ?? [];
+    group.push(row);
+    groups.set(keyOf(row), group);
+  }
+  return groups;
+}
+
+/** The planner expects as many groups as rows, and would sort them all on disk. There are few. */
+async function byHashing(db: Db, grouping: Prisma.Sql): Promise<Cell[]> {
+  const [, cells] = await db.$transaction([
+    db.$executeRaw`SET LOCAL enable_sort = off`,
+    db.$queryRaw<Cell[]>(grouping),
+  ]);
+  return cells;
+}
+
+/** Counts come from the tasks, which expire. Tokens and cost come from the ledger, which stays. */
+export async function getUsage(db: Db, { workspaceId }: Actor, query: UsageQuery) {
+  const { days, edges } = daysOf(query);
+  const instants = edges.map((edge) => edge.toISOString());
+
+  const cellsOf = (table: "tasks" | "ledger", measures: Prisma.Sql) =>
+    byHashing(
+      db,
+      Prisma.sql`
+    SELECT width_bucket(created_at, (SELECT ${`{${instants}}`}::text::timestamptz[])) - 1 AS day,
+      agent_id AS "agentId", key_id AS "keyId", ${measures}
+    FROM ${Prisma.raw(table)}
+    WHERE workspace_id = ${workspaceId}::uuid
+      AND created_at >= ${edges[0]}::timestamptz AND created_at < ${edges.at(-1)}::timestamptz
+      ${query.agentId ? Prisma.sql`AND agent_id = ${query.agentId}::uuid` : Prisma.empty}
+      ${query.keyId ? Prisma.sql`AND key_id = ${query.keyId}::uuid` : Prisma.empty}
+    GROUP BY 1, 2, 3`,
+    );
+
+  const [work, money] = await Promise.all([
+    cellsOf(
+      "tasks",
+      Prisma.sql`count(*)::int AS tasks,
+        count(*) FILTER (WHERE state = 'completed')::int AS completed,
+        count(*) FILTER (WHERE state = 'failed')::int AS failed,
+        count(*) FILTER (WHERE state = 'rejected')::int AS rejected,
+        date_part('epoch', sum(status_at - created_at) FILTER (WHERE state = 'completed')) * 1000 AS "latencyMs"`,
+    ),
+    cellsOf(
+      "ledger",
+      Prisma.sql`sum(input_tokens)::float8 AS "inputTokens", sum(output_tokens)::float8 AS "outputTokens",
+        sum(amount)::float8 AS "costMicroUsd"`,
+    ),
+  ]);
+
+  const cells = await withNames(db, [...work, ...money]);
+  const byDay = groupBy(cells, ({ day }) => day);
+  const ranked = (noun: "agent" | "key") =>
+    [...groupBy(cells, (cell) => cell[`${noun}Id`])]
+      .map(([id, group]) => ({ id, name: group[0]?.[`${noun}Name`] ?? null, ...add(group) }))
+      .sort((a, b) => b.costMicroUsd - a.costMicroUsd || b.tasks - a.tasks);
+  return {
+    total: add(cells),
+    days: days.map((day, i) => ({ day, ...add(byDay.get(i)) })),
+    agents: ranked("agent"),
+    keys: ranked("key"),
+  };
+}

@@ -1,0 +1,61 @@
+import type { Account, Entry, Hold, Rates, StepOutcome, Usage } from "./account";
+
+export interface StepRef {
+  taskId: string;
+  turn: number;
+  step: number;
+}
+
+export const noUsage: Usage = { inputTokens: 0, outputTokens: 0, estimated: false };
+
+/** Four bytes of UTF-8 to a token is near the mark for prose and code, in any script. */
+export const estimateTokens = (bytes: number) => Math.ceil(bytes / 4);
+
+/** Rounded up to a micro-USD. The products can pass 2^53, hence the BigInts. */
+export function tokenCost(rates: Rates, inputTokens: number, outputTokens: number): number {
+  const millionths =
+    BigInt(inputTokens) * BigInt(rates.perMillionInputTokens) +
+    BigInt(outputTokens) * BigInt(rates.perMillionOutputTokens);
+  return Number((millionths + 999_999n) / 1_000_000n);
+}
+
+export const holdFor = (
+  { perMillionInputTokens, perMillionOutputTokens }: Rates,
+  inputTokens: number,
+  maxOutputTokens: number,
+): Hold => {
+  const rates = { perMillionInputTokens, perMillionOutputTokens };
+  return { amount: tokenCost(rates, inputTokens, maxOutputTokens), inputTokens, rates };
+};
+
+/** What a step is taken to have used when nobody reported it. One that held nothing called no model. */
+export const estimateUsage = ({ stepHold }: Account, outputBytes: number): Usage =>
+  stepHold
+    ? { inputTokens: stepHold.inputTokens, outputTokens: estimateTokens(outputBytes), estimated: true }
+    : noUsage;
+
+/** A step's row, and the task's own if this step completes it. A fault costs nothing. */
+export function chargeStep(account: Account, ref: StepRef, usage: Usage, outcome: StepOutcome): Entry[] {
+  const { taskId, turn, step } = ref;
+  const hold = outcome === "fault" ? null : account.stepHold;
+  const amount = hold
+    ? Math.min(hold.amount, tokenCost(hold.rates, usage.inputTokens, usage.outputTokens))
+    : 0;
+  const charge = { kind: "charge", turn, outcome } as const;
+
+  const entries: Entry[] = [
+    { ...charge, ...usage, idempotencyKey: `${taskId}:${turn}:${step}`, step, amount },
+  ];
+  if (outcome === "complete" && account.priceHeld > 0) {
+    entries.push({ ...charge, ...noUsage, idempotencyKey: taskId, step: null, amount: account.priceHeld });
+  }
+  return entries;
+}
+
+/** The row that brings a turn's entries to zero, unless they are there already. */
+export function refundTurn(taskId: string, turn: number, entries: Pick<Entry, "turn" | "amount">[]): Entry[] {
+  const net = entries.reduce((sum, entry) => sum + (entry.turn === turn ? entry.amount : 0), 0);
+  if (net === 0) return [];
+  const idempotencyKey = `${taskId}:${turn}:refund`;
+  return [{ ...noUsage, idempotencyKey, kind: "refund", turn, step: null, outcome: null, amount: -net }];
+}

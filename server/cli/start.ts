@@ -1,0 +1,47 @@
+import { setupLink } from "../accounts/sign-up";
+import { loadConfig } from "../core/config";
+import { startHost } from "../host/host";
+import { exitCodes } from "./exit";
+import type { OutputOptions } from "./output";
+
+/** Resolves at the first SIGTERM or SIGINT. A later SIGINT exits at once, and leaves the tasks to recovery. */
+function stopSignal(): Promise<NodeJS.Signals> {
+  let firstAt: number | undefined;
+  return new Promise((resolve) => {
+    const onSignal = (signal: NodeJS.Signals) => {
+      firstAt ??= Date.now();
+      // Under npm one Ctrl-C arrives twice: from the terminal, and from npm.
+      if (signal === "SIGINT" && Date.now() - firstAt > 500) process.exit(exitCodes.interrupted);
+      resolve(signal);
+    };
+    process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
+  });
+}
+
+/** Serves until it is told to stop, and then drains. */
+export async function start({ json, dev }: OutputOptions & { dev?: boolean }): Promise<void> {
+  const config = loadConfig({ ...process.env, ...(json && { BERTH_LOG_FORMAT: "json" }) }, { dev });
+  const signalled = stopSignal();
+  const { services, stop } = await startHost(config);
+  const { log } = services;
+  // One caller's stray promise must not take every other caller's turn down with it.
+  process.on("unhandledRejection", (err) =>
+    log.error({ err }, "A promise was rejected, and nothing handled it"),
+  );
+
+  const store = config.DATABASE_URL ? "PostgreSQL" : `the embedded store in ${config.BERTH_DATA_DIR}`;
+  const isWorker = config.BERTH_ROLE === "worker";
+  log.info(
+    isWorker
+      ? `Berth is ready as a worker, on ${store}`
+      : `Berth is ready at ${config.publicUrl}, on ${store}`,
+  );
+
+  // Not through the log: it must show at every log level, and a log masks tokens.
+  const link = isWorker ? null : await setupLink(services);
+  if (link) console.error(`\nCreate the first account at ${link}\n`);
+
+  log.info(`Draining after ${await signalled}. Running turns have ${config.BERTH_DRAIN_SECONDS} s to finish`);
+  await stop();
+  log.info("Berth has stopped");
+}

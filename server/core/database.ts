@@ -1,0 +1,29 @@
+import type { Config } from "./config";
+import type { Prisma, PrismaClient } from "./generated/client";
+import type { Log } from "./log";
+import type { ScriptConnection } from "./migrate";
+
+export { Prisma } from "./generated/client";
+
+export type Db = PrismaClient;
+/** The client inside `$transaction`. On the embedded store, using the outer one there hangs. */
+export type Tx = Prisma.TransactionClient;
+
+export interface Database {
+  db: Db;
+  /** Hears other processes' NOTIFYs on the channel. Some may be missed, so they can only ever wake. */
+  listen(channel: string, onPayload: (payload: string) => void): void;
+  close(): Promise<void>;
+}
+
+/** Connects to PostgreSQL or opens the embedded store, and migrates it. */
+export async function openDatabase(config: Config, log: Log): Promise<Database> {
+  if (config.DATABASE_URL) return (await import("./postgres")).openPostgres(config.DATABASE_URL, config, log);
+  return (await import("./embedded")).openEmbedded(config.BERTH_DATA_DIR, log);
+}
+
+/** One plain connection to either store, which is left unmigrated. */
+export async function openConnection(config: Config, log: Log): Promise<ScriptConnection> {
+  if (config.DATABASE_URL) return (await import("./postgres")).connectTo(config.DATABASE_URL);
+  return (await import("./embedded")).openStore(config.BERTH_DATA_DIR, log);
+}

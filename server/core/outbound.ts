@@ -1,0 +1,109 @@
+import { promises as dns } from "node:dns";
+import type { LookupFunction } from "node:net";
+import { Agent, buildConnector, fetch as undiciFetch, type RequestInit as UndiciInit } from "undici";
+import { mayConnect, withoutBrackets } from "./addresses";
+import type { Config } from "./config";
+import { BerthError } from "./errors";
+
+export interface OutboundRules {
+  /** URLs that the admin saved. Their origins, and no others, may be loopback or private. */
+  trustedUrls?: readonly string[];
+  /** For the whole exchange, body included. */
+  timeoutMs: number;
+  /** Of the response body, once decompressed. */
+  maxBytes: number;
+}
+
+/** The one way out of Berth. It checks the address that it really connects to, and follows no redirect. */
+export interface Outbound {
+  fetcher(rules: OutboundRules): typeof fetch;
+  /** Throws what a request to the URL would throw for its address, without connecting. */
+  check(url: string, rules?: Pick<OutboundRules, "trustedUrls">): Promise<void>;
+  close(): Promise<void>;
+}
+
+const isTrusted = (url: URL, trustedUrls: readonly string[] = []) =>
+  trustedUrls.some((trusted) => new URL(trusted).origin === url.origin);
+
+function limitBody(response: Response, maxBytes: number): Response {
+  let received = 0;
+  const meter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      received += chunk.length;
+      if (received > maxBytes)
+        throw new BerthError("upstream", `The reply is larger than ${maxBytes} bytes.`);
+      controller.enqueue(chunk);
+    },
+  });
+  return new Response(response.body?.pipeThrough(meter), response);
+}
+
+export function createOutbound(config: Pick<Config, "BERTH_ALLOW_NETWORKS">): Outbound {
+  async function allowedAddresses(host: string, trusted: boolean) {
+    const found = await dns.lookup(withoutBrackets(host), { all: true });
+    const allowed = found.filter(({ address }) =>
+      mayConnect(address, { allowed: config.BERTH_ALLOW_NETWORKS, trusted }),
+    );
+    if (allowed.length > 0) return allowed;
+    throw new BerthError(
+      "forbidden",
+      `${host} is not a public address. The operator can allow it with BERTH_ALLOW_NETWORKS.`,
+    );
+  }
+
+  function createAgent(trusted: boolean): Agent {
+    const lookup: LookupFunction = (host, _options, done) =>
+      void allowedAddresses(host, trusted).then(
+        (addresses) => done(null, addresses),
+        (error) => done(error, []),
+      );
+    const connect = buildConnector({ lookup, autoSelectFamily: true });
+    return new Agent({
+      // Each request has its own deadline, and a model may think for longer than undici's defaults allow.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      // Node skips `lookup` for an IP literal, so the host is checked here as well.
+      connect: (options, done) =>
+        void allowedAddresses(options.hostname, trusted).then(
+          () => connect(options, done),
+          (error) => done(error, null),
+        ),
+    });
+  }
+
+  // Two pools, so that a connection opened for a trusted origin is never lent to anyone else.
+  const agents = { trusted: createAgent(true), guarded: createAgent(false) };
+
+  return {
+    fetcher: (rules) => async (input, init) => {
+      const url = new URL(input instanceof Request ? input.url : input);
+      if (!/^https?:$/.test(url.protocol))
+        throw new BerthError("forbidden", "Only http and https URLs can be fetched.");
+      const request = input instanceof Request ? await spread(input, init) : init;
+      const deadline = AbortSignal.timeout(rules.timeoutMs);
+      const response = await undiciFetch(url, {
+        ...(request as UndiciInit),
+        redirect: "manual",
+        signal: request?.signal ? AbortSignal.any([request.signal, deadline]) : deadline,
+        dispatcher: isTrusted(url, rules.trustedUrls) ? agents.trusted : agents.guarded,
+      }).catch((error: Error) => {
+        throw error.cause instanceof BerthError ? error.cause : error;
+      });
+      return limitBody(response as unknown as Response, rules.maxBytes);
+    },
+    async check(url, rules) {
+      const parsed = new URL(url);
+      await allowedAddresses(parsed.hostname, isTrusted(parsed, rules?.trustedUrls));
+    },
+    async close() {
+      await Promise.all([agents.trusted.destroy(), agents.guarded.destroy()]);
+    },
+  };
+}
+
+/** undici's fetch does not recognise Node's own Request class. */
+async function spread(input: Request, init?: RequestInit): Promise<RequestInit> {
+  const request = new Request(input, init);
+  const { method, headers, signal } = request;
+  return { method, headers: [...headers], signal, body: request.body && (await request.arrayBuffer()) };
+}

@@ -1,0 +1,58 @@
+import { createA2a } from "../a2a/a2a";
+import { createAuthenticator } from "../a2a/auth/authenticator";
+import { encodePushPayload } from "../a2a/push-payload";
+import { createApi } from "../api/api";
+import type { Config } from "../core/config";
+import { openCore, type Core } from "../core/core";
+import { createPush } from "../push/push";
+import { createRuntimes } from "../runtimes/runtimes";
+import { createSigning } from "../signing/signing";
+import { createEngine } from "../tasks/create-engine";
+import { createWire } from "../wire/wire";
+
+async function assemble(core: Core) {
+  const { BERTH_METRICS_TOKEN, OTEL_EXPORTER_OTLP_ENDPOINT: collector } = core.config;
+  const signing = await createSigning(core);
+  const runtimes = await createRuntimes({ ...core, signing });
+  const stopTracing = collector ? (await import("../telemetry/tracing")).startTracing(collector) : undefined;
+
+  const tasks = createEngine(core, runtimes);
+  tasks.onNotice(({ taskId, state }, local) => {
+    if (local && state) core.log.debug({ taskId, state }, "A task changed its state");
+  });
+  const auth = createAuthenticator({ ...core, signing });
+  const wire = createWire(core);
+  const push = createPush({ ...core, tasks, signing }, encodePushPayload);
+  const parts = { ...core, signing, runtimes, tasks, auth, wire, push };
+
+  const a2a = createA2a(parts);
+  const api = createApi(parts);
+  const metrics = BERTH_METRICS_TOKEN
+    ? (await import("../telemetry/metrics")).createMetrics({ ...parts, a2a })
+    : undefined;
+
+  return {
+    ...parts,
+    a2a,
+    api,
+    metrics,
+    /** Closes what lies beneath `a2a` and `api`, which the host closes earlier, as it drains. */
+    async close() {
+      await Promise.all([push.close(), auth.close(), wire.close()]);
+      await tasks.close();
+      await stopTracing?.().catch((err) => core.log.warn({ err }, "The last spans were not sent"));
+      await core.close();
+    },
+  };
+}
+
+export type Services = Awaited<ReturnType<typeof assemble>>;
+
+/** Every part of the server, put together. Nothing listens or claims work yet. */
+export async function openServices(config: Config): Promise<Services> {
+  const core = await openCore(config);
+  return assemble(core).catch(async (error) => {
+    await core.close();
+    throw error;
+  });
+}

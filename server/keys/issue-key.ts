@@ -1,0 +1,69 @@
+import type { KeyChange, KeyInput } from "@/lib/contracts/keys";
+import type { Actor } from "../accounts/actor";
+import { hintOf } from "../accounts/api-tokens";
+import { audit } from "../accounts/audit";
+import { requireAgent } from "../agents/read-agents";
+import type { Config } from "../core/config";
+import type { Core } from "../core/core";
+import type { Tx } from "../core/database";
+import { invalid } from "../core/errors";
+import { hashToken, newToken } from "../core/secrets";
+import { activeKeys } from "./key-status";
+import { getKey } from "./read-keys";
+
+export function newSecret() {
+  const key = newToken("key");
+  return { key, columns: { hint: hintOf(key), secretHash: hashToken(key) } };
+}
+
+export function newCardUrl({ a2aUrl }: Config) {
+  const token = newToken("card");
+  return { cardUrl: `${a2aUrl}/cards/${token}/`, columns: { cardTokenHash: hashToken(token) } };
+}
+
+export function checkExpiry({ expiresAt }: KeyChange): void {
+  if (expiresAt && expiresAt <= new Date()) throw invalid("expiresAt", "Must be in the future");
+}
+
+async function insertKey(
+  tx: Tx,
+  config: Config,
+  actor: Actor,
+  agentId: string,
+  input: KeyInput & { isPlayground?: true },
+) {
+  const { budgetMicroUsd: budget, requestsPerMinute = config.BERTH_REQUESTS_PER_MINUTE, ...fields } = input;
+  const secret = newSecret();
+  const card = newCardUrl(config);
+  const { id } = await tx.key.create({
+    data: {
+      ...fields,
+      ...secret.columns,
+      ...card.columns,
+      workspaceId: actor.workspaceId,
+      agentId,
+      requestsPerMinute,
+      balance: { create: { budget } },
+    },
+  });
+  await audit(tx, actor, "key.create", id, { ...input, agentId });
+  return { ...(await getKey(tx, actor, id)), key: secret.key, cardUrl: card.cardUrl };
+}
+
+export const issueKey = ({ db, config }: Core, actor: Actor, agentId: string, input: KeyInput) =>
+  db.$transaction(async (tx) => {
+    await requireAgent(tx, actor, agentId);
+    checkExpiry(input);
+    return insertKey(tx, config, actor, agentId, input);
+  });
+
+/** The id of the agent's playground key, which is made on first use and again after a revocation. */
+export const playgroundKeyId = ({ db, config }: Core, actor: Actor, agentId: string) =>
+  db.$transaction(async (tx) => {
+    await requireAgent(tx, actor, agentId);
+    await tx.$executeRaw`SELECT FROM agents WHERE id = ${agentId}::uuid FOR NO KEY UPDATE`;
+    const key =
+      (await tx.key.findFirst({ where: { agentId, isPlayground: true, ...activeKeys() } })) ??
+      (await insertKey(tx, config, actor, agentId, { name: "Playground", isPlayground: true }));
+    return key.id;
+  });

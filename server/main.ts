@@ -1,0 +1,79 @@
+#!/usr/bin/env node
+// The `berth` command. Each subcommand is imported when it is run, so that `berth call` loads no server.
+import { Command } from "commander";
+import { description, version } from "@/package.json";
+import { exitAfter } from "./cli/exit";
+
+const berth = new Command("berth")
+  .description(description)
+  .version(version)
+  .showHelpAfterError("Add --help to see what it takes.")
+  .addHelpText(
+    "after",
+    `
+Settings are environment variables, such as PORT, DATABASE_URL and BERTH_SECRET: see docs/settings.md.
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 the task needs an answer (call).`,
+  )
+  .exitOverride();
+
+const command = (usage: string, summary: string, more = "") =>
+  berth
+    .command(usage)
+    .summary(summary)
+    .description(`${summary} ${more}`.trim())
+    .option("--json", "print JSON, for a program to read");
+
+const whileStopped = "Berth must be stopped.";
+const keyHelp = "The key, if the agent needs one, goes in BERTH_KEY.";
+
+command("start", "Serve the dashboard and the agents.", "SIGTERM drains and exits.").action(async (options) =>
+  (await import("./cli/start")).start(options),
+);
+
+command("call <card-url> [text...]", "Send a message to any A2A agent, and stream its answer.", keyHelp)
+  .option("-f, --file <path>", "attach a file (may be repeated)", (path, paths: string[] = []) => [
+    ...paths,
+    path,
+  ])
+  .option("--task <id>", "answer this task's question; with no message, follow it")
+  .option("--context <id>", "go on with this conversation")
+  .action(async (url, words, options) =>
+    (await import("./cli/call/call")).call(url, words.join(" "), options),
+  );
+
+command("doctor <card-url>", "Say what a caller of this agent would run into.", keyHelp)
+  .option("--message <text>", "what to send, as one real task, to see if streams flow", "Count from 1 to 30.")
+  .option("--no-send", "start no task, and leave streams unchecked")
+  .action(async (url, options) => (await import("./cli/doctor/doctor")).doctor(url, options));
+
+command("backup <file>", "Write the whole store to a file.", "With the embedded store, stop Berth first.")
+  .option("--force", "replace the file if it exists")
+  .action(async (file, options) => (await import("./cli/backup")).backup(file, options));
+
+command(
+  "restore <file>",
+  "Fill an empty store from a backup.",
+  `It needs the backup's BERTH_SECRET. ${whileStopped}`,
+).action(async (file, options) => (await import("./cli/backup")).restore(file, options));
+
+command(
+  "check",
+  "Verify the books: balances, holds, refunds and event logs.",
+  "Exits with 1 on a breach.",
+).action(async (options) => (await import("./cli/maintain")).check(options));
+
+command("reset-password <email>", "Give an account a new password, and end its sessions and API tokens.")
+  .option("--stdin", "read the password from standard input, rather than making one up")
+  .action(async (email, options) => (await import("./cli/maintain")).resetPassword(email, options));
+
+command(
+  "rotate-secret",
+  "Encrypt every stored credential with a new BERTH_SECRET.",
+  `Put the new one in BERTH_NEW_SECRET, unless Berth keeps the secret in its data folder. ${whileStopped}`,
+).action(async (options) => (await import("./cli/rotate-secret")).rotateSecret(options));
+
+command("rotate-signing-keys", "Sign Cards and tokens with new keys from now on.")
+  .option("--discard-old", "stop accepting what the old keys signed, as after a leak")
+  .action(async (options) => (await import("./cli/maintain")).rotateSigningKeys(options));
+
+await exitAfter(() => berth.parseAsync());

@@ -1,0 +1,91 @@
+import type { Core } from "../core/core";
+import { BerthError } from "../core/errors";
+import { isLive } from "../signing/key-standing";
+import type { Signing } from "../signing/signing";
+import type { Engine } from "../tasks/engine";
+import type { LoggedEvent } from "../tasks/events";
+import { apply, type Task } from "../tasks/task";
+import { attempt, findTarget, recordAttempt, type Payload, type Target } from "./attempt";
+import { tryAgainNow } from "./configs";
+import { advance, backOff, release, retire, type Claim } from "./outbox";
+
+/** Takes the task as of the event. Undefined when the dialect has nothing to say of it. */
+export type EncodePayload = (dialect: string, task: Task, event: LoggedEvent) => Payload | undefined;
+
+export interface Courier extends Core {
+  tasks: Engine;
+  signing: Signing;
+  encode: EncodePayload;
+}
+
+/** After this many events a config gives up its slot, and queues again. */
+const eventsPerClaim = 50;
+
+const cutShort = {
+  error: "Berth stopped while it was sending this, so it may or may not have arrived.",
+  durationMs: 0,
+};
+
+async function taskAt({ tasks }: Courier, target: Target, seq: number): Promise<Task> {
+  const task = await tasks.get({ workspaceId: target.workspaceId }, target.taskId);
+  return task.seq === seq ? task : tasks.asOf(task, seq);
+}
+
+/**
+ * Delivers a claimed config's next events in order, until one fails. The cursor moves only after the endpoint has
+ * answered, so a crash repeats an event and never skips one. Returns the task as of the last event that it
+ * delivered, which as the next claim's `known` saves folding the log again.
+ */
+export async function deliver(
+  courier: Courier,
+  claim: Claim,
+  { known, signal }: { known?: Task; signal: AbortSignal },
+): Promise<Task | undefined> {
+  const { db, tasks, config } = courier;
+  async function held() {
+    const target = await findTarget(courier, claim.id);
+    return target?.lease === claim.lease ? target : undefined;
+  }
+  const start = await held();
+  if (!start) return;
+
+  let task = known?.seq === start.deliveredSeq ? known : await taskAt(courier, start, start.deliveredSeq);
+  let { interrupted } = claim;
+  for (const event of await tasks.readLog(claim.taskId, start.deliveredSeq, eventsPerClaim)) {
+    if (signal.aborted) break;
+    task = apply(task, event);
+    const payload = courier.encode(start.dialect, task, event);
+    if (!payload) continue;
+
+    // Read again for each request: the config may have been changed or deleted, or its key revoked.
+    const target = await held();
+    if (!target) return;
+    if (!isLive(target)) return void (await retire(db, claim));
+    if (interrupted) await recordAttempt(courier, target, event.seq, cutShort);
+    interrupted = false;
+
+    if (!(await attempt(courier, target, { seq: event.seq, payload, signal })))
+      return void (await backOff(db, claim, config.BERTH_PUSH_RETRY_SECONDS));
+    await advance(db, claim, event.seq);
+  }
+  await advance(db, claim, task.seq);
+  await release(db, claim);
+  return task;
+}
+
+/** Sends an attempt's event again. One that is still undelivered goes through the queue, to keep the order. */
+export async function redeliver(courier: Courier, workspaceId: string, attemptId: string): Promise<void> {
+  const earlier = await courier.db.pushAttempt.findFirst({ where: { id: attemptId, workspaceId } });
+  if (!earlier) throw new BerthError("not-found", "There is no such delivery.");
+  const { seq, configId } = earlier;
+  const target = await findTarget(courier, configId);
+  if (!target) throw new BerthError("conflict", "The caller has deleted this webhook.");
+  if (!isLive(target)) throw new BerthError("conflict", "This webhook's key is revoked or has expired.");
+  if (seq > target.deliveredSeq) return void (await tryAgainNow(courier.db, configId));
+
+  const [event] = await courier.tasks.readLog(target.taskId, seq - 1, 1);
+  const payload = event && courier.encode(target.dialect, await taskAt(courier, target, seq), event);
+  if (!payload)
+    throw new BerthError("conflict", "This webhook has changed to a version that has no such event.");
+  await attempt(courier, target, { seq, payload });
+}

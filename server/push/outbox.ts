@@ -1,0 +1,86 @@
+/**
+ * A task's event log is the outbox of its webhooks, and a config is a cursor in it. So an event and the duty to
+ * deliver it commit together, and a task without a config costs nothing. All times here are the database's.
+ */
+import { v7 as uuid } from "uuid";
+import { endedStates } from "@/lib/task-state";
+import type { Db } from "../core/database";
+
+/** Requests in flight, counted over all replicas, so that endpoints that hang cannot take every slot. */
+const perUrl = 16;
+const perKey = 128;
+
+const longestWaitSeconds = 3600;
+const giveUpAfterSeconds = 24 * 3600;
+
+export interface Claim {
+  id: string;
+  taskId: string;
+  lease: string;
+  /** The last worker's lease ran out, so its request may or may not have arrived. */
+  interrupted: boolean;
+}
+
+/** Takes configs that have events to deliver, a key at a time, and those that have not been failing first. */
+export const claimConfigs = (db: Db, limit: number, leaseSeconds: number) => db.$queryRaw<Claim[]>`
+  WITH candidates AS (
+    SELECT c.id, c.url, c.failures, c.due_at, t.key_id, c.due_at > now() AS busy
+    FROM push_configs c JOIN tasks t ON t.id = c.task_id
+    WHERE c.due_at IS NOT NULL AND (
+      c.lease IS NOT NULL OR
+      c.due_at <= now() AND (t.seq > c.delivered_seq OR t.state = ANY(${endedStates}::text[]))
+    )
+  ), by_url AS (
+    SELECT *, row_number() OVER (PARTITION BY key_id, url ORDER BY busy DESC, failures, due_at, id) AS nth
+    FROM candidates
+  ), by_key AS (
+    SELECT id, busy, row_number() OVER (PARTITION BY key_id ORDER BY busy DESC, failures, nth, due_at, id) AS nth
+    FROM by_url WHERE nth <= ${perUrl}
+  ), chosen AS (
+    SELECT id, lease IS NOT NULL AS interrupted FROM push_configs
+    WHERE due_at <= now()
+      AND id IN (SELECT id FROM by_key WHERE NOT busy AND nth <= ${perKey} ORDER BY nth LIMIT ${limit})
+    FOR NO KEY UPDATE SKIP LOCKED
+  )
+  UPDATE push_configs c
+  SET lease = ${uuid()}::uuid, due_at = now() + make_interval(secs => ${leaseSeconds}::float8)
+  FROM chosen WHERE c.id = chosen.id
+  RETURNING c.id, c.task_id AS "taskId", c.lease, chosen.interrupted`;
+
+export const renewClaims = (db: Db, claims: Claim[], leaseSeconds: number) => db.$executeRaw`
+  UPDATE push_configs SET due_at = now() + make_interval(secs => ${leaseSeconds}::float8)
+  WHERE id = ANY(${claims.map(({ id }) => id)}::uuid[]) AND lease = ANY(${claims.map(({ lease }) => lease)}::uuid[])`;
+
+export const advance = (db: Db, { id, lease }: Claim, seq: number) =>
+  db.pushConfig.updateMany({
+    where: { id, lease },
+    data: { deliveredSeq: seq, failures: 0, failingSince: null },
+  });
+
+/** Lets go of a config. It is due again as soon as it has an event, unless its task has ended and all is delivered. */
+export const release = (db: Db, { id, lease }: Claim) => db.$executeRaw`
+  UPDATE push_configs c
+  SET lease = NULL,
+      due_at = CASE WHEN t.seq > c.delivered_seq OR t.state <> ALL(${endedStates}::text[]) THEN now() END
+  FROM tasks t WHERE t.id = c.task_id AND c.id = ${id}::uuid AND c.lease = ${lease}::uuid`;
+
+/** Lets go of a config for good. */
+export const retire = (db: Db, { id, lease }: Claim) =>
+  db.pushConfig.updateMany({ where: { id, lease }, data: { lease: null, dueAt: null } });
+
+/** Lets go after a failure. The wait doubles each time, with a little jitter, and after a day Berth gives up. */
+export const backOff = (db: Db, { id, lease }: Claim, firstWaitSeconds: number) => db.$executeRaw`
+  UPDATE push_configs
+  SET lease = NULL, failures = failures + 1, failing_since = coalesce(failing_since, now()),
+      due_at = CASE WHEN coalesce(failing_since, now()) > now() - make_interval(secs => ${giveUpAfterSeconds}::float8)
+        THEN now() + make_interval(secs => (1 + random() / 5) *
+          least(${firstWaitSeconds}::float8 * 2 ^ least(failures, 40), ${longestWaitSeconds}::float8))
+      END
+  WHERE id = ${id}::uuid AND lease = ${lease}::uuid`;
+
+export async function countBacklog(db: Db): Promise<number> {
+  const [row] = await db.$queryRaw<{ count: number }[]>`
+    SELECT count(*)::int FROM push_configs c JOIN tasks t ON t.id = c.task_id
+    WHERE c.due_at IS NOT NULL AND t.seq > c.delivered_seq`;
+  return row?.count ?? 0;
+}

@@ -1,0 +1,148 @@
+/** Reads a transcript as a model sees it: who said what, and where each tool call stands. */
+import { z } from "zod";
+import { textOf, type Json, type Part } from "@/lib/content";
+import type { Approval, Moment, Note, RuntimeEvent, ToolCall } from "../../tasks/runtime";
+
+export interface ToolResult {
+  output: Json;
+  isError: boolean;
+}
+
+export interface Call extends ToolCall {
+  providerData?: Json;
+  approval?: Approval;
+  /** It was about to be run. Without a result, nobody knows whether it was. */
+  started?: boolean;
+  /** It is a question, and the caller has been shown it. */
+  shown?: boolean;
+  result?: ToolResult;
+}
+
+export type Entry = { role: "caller"; parts: Part[] } | { role: "agent"; text: string; calls: Call[] };
+
+export const askCaller = "ask_caller";
+
+export const questionInput = z.object({ question: z.string().regex(/\S/, "Must not be empty") });
+
+const questionOf = ({ tool, input }: ToolCall) =>
+  tool === askCaller ? questionInput.safeParse(input).data?.question : undefined;
+
+const memos = {
+  /** The bytes of a file that came as a URL, which may have expired by the next step. */
+  file: z.object({ url: z.string(), file: z.custom<Part>() }),
+  "tool-started": z.string(),
+  "invalid-answer": z.object({ answer: z.string(), correction: z.string() }),
+};
+
+type Memo<Name extends keyof typeof memos> = z.infer<(typeof memos)[Name]>;
+
+export const memo = <Name extends keyof typeof memos>(name: Name, value: Memo<Name>) =>
+  ({ type: "note", note: { kind: "memo", name, value: value as Json } }) satisfies RuntimeEvent;
+
+export const readMemo = <Name extends keyof typeof memos>(name: Name, moment: Moment) =>
+  moment.kind === "memo" && moment.name === name
+    ? (memos[name].parse(moment.value) as Memo<Name>)
+    : undefined;
+
+const unasked = { output: "Not asked: the caller sent another message first.", isError: true };
+
+const asText = (parts: Part[]) =>
+  parts.flatMap(({ text, data }) => text ?? (data === undefined ? [] : JSON.stringify(data))).join("\n");
+
+export class Conversation {
+  readonly entries: Entry[] = [];
+  private readonly calls = new Map<string, Call>();
+  private readonly files = new Map<string, Part>();
+
+  constructor(transcript: readonly Moment[]) {
+    for (const moment of transcript) this.add(moment);
+  }
+
+  /** The calls that have no result yet, in order. */
+  get openCalls(): Call[] {
+    return [...this.calls.values()].filter(({ result }) => !result);
+  }
+
+  /** Every part that the caller sent, and that was not the text of an answer. */
+  get callerParts(): Part[] {
+    return this.entries.flatMap((entry) => (entry.role === "caller" ? entry.parts : []));
+  }
+
+  /** The part with its bytes, if it is a URL that has been fetched. */
+  fetched(part: Part): Part {
+    return (part.url !== undefined && this.files.get(part.url)) || part;
+  }
+
+  /** Models reuse call ids. Here each names one call, so that an approval can cover no other. */
+  unusedCallId(wanted: string): string {
+    let callId = wanted || "call";
+    for (let count = 2; this.calls.has(callId); count++) callId = `${wanted}_${count}`;
+    return callId;
+  }
+
+  add(moment: Moment): void {
+    if (moment.kind === "message") {
+      const { role, parts } = moment.message;
+      return role === "ROLE_USER" ? this.hear(parts) : this.show(asText(parts));
+    }
+    if (moment.kind === "artifact") return this.say(asText(moment.artifact.parts));
+    if (moment.kind === "approval") return this.update(moment.callId, { approval: moment });
+    this.note(moment);
+  }
+
+  private note(note: Note): void {
+    if (note.kind === "tool-call") {
+      const call = { ...note };
+      this.calls.set(call.callId, call);
+      this.agentEntry().calls.push(call);
+    }
+    if (note.kind === "tool-result") this.update(note.callId, { result: note });
+
+    const started = readMemo("tool-started", note);
+    if (started) this.update(started, { started: true });
+    const fetched = readMemo("file", note);
+    if (fetched) this.files.set(fetched.url, fetched.file);
+    const invalid = readMemo("invalid-answer", note);
+    if (invalid) {
+      this.say(invalid.answer);
+      this.hear([{ text: invalid.correction }]);
+    }
+  }
+
+  private update(callId: string, change: Partial<Call>): void {
+    Object.assign(this.calls.get(callId) ?? {}, change);
+  }
+
+  private agentEntry() {
+    const last = this.entries.at(-1);
+    if (last?.role === "agent" && !last.calls.some(({ result }) => result)) return last;
+    const entry: Entry = { role: "agent", text: "", calls: [] };
+    this.entries.push(entry);
+    return entry;
+  }
+
+  private say(text: string): void {
+    if (!text.trim()) return;
+    const entry = this.agentEntry();
+    entry.text += entry.text ? `\n\n${text}` : text;
+  }
+
+  /** While calls are open, a status message is about one of them, and the call stands for it. */
+  private show(text: string): void {
+    const open = this.openCalls;
+    if (open.length === 0) return this.say(text);
+    const question = open.find((call) => questionOf(call) === text);
+    if (question) question.shown = true;
+  }
+
+  /** The text of an answer is its question's result. A question that was overtaken is dropped. */
+  private hear(parts: Part[]): void {
+    const questions = this.openCalls.filter(questionOf);
+    const answered = questions.find(({ shown }) => shown);
+    if (answered) answered.result = { output: textOf(parts) || "The answer follows.", isError: false };
+    else for (const question of questions) question.result = unasked;
+
+    const rest = answered ? parts.filter(({ text }) => text === undefined) : parts;
+    if (rest.length > 0) this.entries.push({ role: "caller", parts: rest });
+  }
+}

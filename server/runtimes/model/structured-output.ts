@@ -1,0 +1,44 @@
+import type { ValidateFunction } from "ajv";
+import type { Json, JsonObject } from "@/lib/content";
+import { tryParseJson } from "@/lib/json";
+import { describeError, invalid } from "../../core/errors";
+import { withinTimeLimit } from "../time-limit";
+
+/** An agent's version is cached, and with it this object, so a schema is compiled once. */
+const compiled = new WeakMap<JsonObject, ValidateFunction>();
+
+/** Throws `invalid` if it is not a JSON Schema. */
+export async function compileSchema(schema: JsonObject): Promise<ValidateFunction> {
+  const known = compiled.get(schema);
+  if (known) return known;
+
+  const { $schema: draft, $async: _, ...rules } = schema;
+  const Ajv = /draft-0\d/.test(String(draft))
+    ? (await import("ajv")).Ajv
+    : (await import("ajv/dist/2020.js")).Ajv2020;
+  // An instance to each schema, so that one owner's `$id` means nothing to another's.
+  const ajv = new Ajv({ strict: false, logger: false });
+  (await import("ajv-formats")).default(ajv);
+  try {
+    const validate = ajv.compile(rules);
+    compiled.set(schema, validate);
+    return validate;
+  } catch (error) {
+    throw invalid("runtime.outputSchema", `Must be a JSON Schema: ${describeError(error)}`);
+  }
+}
+
+export const schemaInstruction = (schema: JsonObject) =>
+  `Give your final answer as JSON alone, with no other text. It must match this JSON Schema:\n${JSON.stringify(schema)}`;
+
+export async function readAnswer(
+  schema: JsonObject,
+  answer: string,
+): Promise<{ data: Json } | { problem: string }> {
+  const validate = await compileSchema(schema);
+  const data = tryParseJson(answer.trim().replace(/^```(json)?|```$/gi, ""));
+  if (data === undefined) return { problem: "it is not JSON" };
+  if (withinTimeLimit("Checking the answer", () => validate(data))) return { data };
+  const problems = validate.errors?.map(({ instancePath, message }) => `${instancePath || "it"} ${message}`);
+  return { problem: problems?.join(", ") ?? "it is not valid" };
+}

@@ -1,0 +1,35 @@
+import type { JSONSchema7 } from "@ai-sdk/provider";
+import { z } from "zod";
+import type { Json } from "@/lib/content";
+import type { Outcome } from "../../tasks/runtime";
+import type { ToolResult } from "./conversation";
+
+/** Something that a model may call. */
+export interface Tool {
+  name: string;
+  description: string;
+  inputSchema: JSONSchema7;
+  needsApproval?: boolean;
+  /** What a call with this input comes to. Nothing happens until `run` is called. */
+  plan(input: Json): Plan;
+}
+
+/** A call ends the step, is work to do, or has its result at once. */
+export type Plan =
+  | { outcome: Outcome }
+  | { run(traceHeaders: Record<string, string>): Promise<ToolResult> }
+  | { result: ToolResult };
+
+export const refusal = (output: string): Plan => ({ result: { output, isError: true } });
+
+/** The schema and the plan of a tool whose input Berth itself checks. */
+export function withInput<Input>(schema: z.ZodType<Input>, plan: (input: Input) => Plan) {
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, { target: "draft-7", io: "input" });
+  return {
+    inputSchema: inputSchema as JSONSchema7,
+    plan(input: Json) {
+      const { data, error } = schema.safeParse(input);
+      return error ? refusal(`The arguments are wrong: ${z.prettifyError(error)}`) : plan(data);
+    },
+  };
+}

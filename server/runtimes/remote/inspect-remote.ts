@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto";
+import { agentSpec, skill, type Skill } from "@/lib/contracts/agent-spec";
+import type { Core } from "../../core/core";
+import { essenceOf } from "../media-types";
+import { anyMode } from "../runner";
+import { chooseInterface, type RemoteInterface, type Version } from "./choose-interface";
+import { createClient } from "./client";
+import { connect, type Connection, type RemoteTarget } from "./connection";
+import { findCard, type RemoteCard } from "./find-card";
+import { isProblem } from "./remote-error";
+
+export interface RemoteReport {
+  cardUrl: string;
+  name: string;
+  description: string;
+  endpoint: string;
+  protocolVersion: Version;
+  binding: RemoteInterface["binding"];
+  streaming: boolean;
+  /** These three are fit for an agent's spec as they are. */
+  skills: Skill[];
+  inputModes: string[];
+  outputModes: string[];
+  warnings: string[];
+}
+
+const oneLine = (text = "") =>
+  text
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim()
+    .slice(0, 200)
+    .toWellFormed();
+
+function importSkills({ skills }: RemoteCard): Skill[] {
+  const imported = skills.flatMap(({ id, name, description = "", tags, examples }) => {
+    const fitted = skill.safeParse({
+      id: oneLine(id ?? name),
+      name: oneLine(name ?? id),
+      description: description.slice(0, 2000),
+      tags: tags.map(oneLine).filter(Boolean).slice(0, 20),
+      examples: examples.map((example) => example.slice(0, 2000)).slice(0, 20),
+    });
+    return fitted.data ?? [];
+  });
+  return [...new Map(imported.map((each) => [each.id, each])).values()].slice(0, 100);
+}
+
+/** Anything, unless there are some and every one of them is a media type. */
+const importModes = (modes: string[]) =>
+  agentSpec.shape.inputModes.safeParse([...new Set(modes.map(essenceOf))]).data ?? anyMode;
+
+/** Asks for a task that does not exist, which starts no work and shows whether the endpoint is there and lets Berth in. */
+async function tryEndpoint(connection: Connection, remote: RemoteInterface): Promise<string | undefined> {
+  try {
+    await createClient(connection, remote).get(
+      remote.version ?? "0.3",
+      randomUUID(),
+      AbortSignal.timeout(10_000),
+    );
+  } catch (error) {
+    if (isProblem(error, "unauthorized")) return error.message;
+    if (isProblem(error, "unreachable", "not-understood")) {
+      return `Asking for a task failed. ${error.message} If the Card names the wrong address, set the endpoint.`;
+    }
+  }
+}
+
+export async function inspectRemote(core: Core, target: RemoteTarget): Promise<RemoteReport> {
+  const connection = connect(core, target);
+  const found = await findCard(connection);
+  const { card } = found;
+  const remote = chooseInterface(found, target);
+  const skills = importSkills(card);
+  const wantsCredentials = card.security.length + card.securityRequirements.length > 0;
+
+  const warnings = [
+    await tryEndpoint(connection, remote),
+    !connection.isSaved(remote.url) &&
+      `The Card sends calls to ${remote.url}, which is on another origin. No token goes there unless you set it as the endpoint.`,
+    wantsCredentials && !target.token && "The Card asks for credentials, and no token is set.",
+    !remote.version && "The Card names no protocol version. Berth will try 0.3, and then tasks/send.",
+    skills.length === 0 && "The Card lists no skills.",
+  ];
+  return {
+    cardUrl: found.cardUrl,
+    name: oneLine(card.name),
+    description: card.description?.slice(0, 4000) ?? "",
+    endpoint: remote.url,
+    protocolVersion: remote.version ?? "0.3",
+    binding: remote.binding,
+    streaming: remote.streaming,
+    skills,
+    inputModes: importModes(card.defaultInputModes),
+    outputModes: importModes(card.defaultOutputModes),
+    warnings: warnings.filter((warning) => typeof warning === "string"),
+  };
+}

@@ -1,0 +1,97 @@
+import { LRUCache } from "lru-cache";
+import type { RemoteRuntimeSpec } from "@/lib/contracts/agent-spec";
+import type { AgentVersion } from "../../agents/versions";
+import type { Core } from "../../core/core";
+import { throughOutage } from "../../core/outage";
+import { hashToken } from "../../core/secrets";
+import type { Signing } from "../../signing/signing";
+import { identityHeader } from "../../signing/tokens";
+import type { StepInput } from "../../tasks/runtime";
+import { anyMode, type Runner } from "../runner";
+import { startCall } from "../tracing";
+import { chooseInterface, type RemoteInterface } from "./choose-interface";
+import { createClient } from "./client";
+import { connect, type RemoteTarget } from "./connection";
+import { findCard } from "./find-card";
+import { findLink } from "./link";
+import { isProblem } from "./remote-error";
+import { remoteStep } from "./remote-step";
+
+export type RemoteDeps = Core & { signing: Pick<Signing, "issueIdentityToken"> };
+
+/** Spares each task the search for the Card. An entry is dropped when a task fails. */
+const interfaces = new LRUCache<string, RemoteInterface>({ max: 1000, ttl: 300_000 });
+
+const keyOf = ({ agentId, number }: AgentVersion) => `${agentId}/${number}`;
+
+/** The token and the trust go with the URLs that they were saved for, which an older version may not have. */
+async function targetOf(
+  { db, secrets }: Core,
+  spec: RemoteRuntimeSpec,
+  agentId: string,
+): Promise<RemoteTarget> {
+  const { url, endpoint = null } = spec;
+  const access = await db.remoteAccess.findFirst({ where: { agentId, url, endpoint } });
+  const token = access?.sealedToken ? secrets.open(access.sealedToken) : undefined;
+  return { url, endpoint, token, trusted: access?.trusted ?? false };
+}
+
+export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner {
+  const fingerprint = () => hashToken(spec.url).slice(0, 12);
+
+  async function reach(agent: AgentVersion, signal: AbortSignal) {
+    const connection = connect(deps, await throughOutage(() => targetOf(deps, spec, agent.agentId), signal));
+    const remote =
+      interfaces.get(keyOf(agent)) ?? chooseInterface(await findCard(connection, signal), connection.target);
+    interfaces.set(keyOf(agent), remote, { noUpdateTTL: true });
+    return { connection, remote };
+  }
+
+  /** Signed anew for each request, since a task may outlast a token. */
+  async function identityHeaders(
+    { agent, identity }: StepInput,
+    url: string,
+  ): Promise<Record<string, string>> {
+    if (!identity) return {};
+    const onward = { subject: identity.subject, actors: [...identity.actors, agent.agentId] };
+    const token = await deps.signing.issueIdentityToken({
+      workspaceId: agent.workspaceId,
+      identity: onward,
+      url,
+    });
+    return { [identityHeader]: token };
+  }
+
+  return {
+    defaults: { inputModes: anyMode, outputModes: anyMode, skills: [] },
+
+    async *step(input, signal) {
+      const { span, headers, fail } = startCall("invoke_agent", {
+        "gen_ai.operation.name": "invoke_agent",
+        "server.address": new URL(spec.url).hostname,
+      });
+      try {
+        const { connection, remote } = await reach(input.agent, signal);
+        const headersFor = async () => ({ ...headers, ...(await identityHeaders(input, remote.url)) });
+        yield* remoteStep(createClient(connection, remote, headersFor), fingerprint(), input, signal);
+      } catch (error) {
+        signal.throwIfAborted();
+        fail(error);
+        if (isProblem(error, "unsupported-content")) {
+          return yield { type: "reject", reason: "The agent does not take this type of content." };
+        }
+        interfaces.delete(keyOf(input.agent));
+        throw error;
+      } finally {
+        span.end();
+      }
+    },
+
+    async abandon(agent, transcript) {
+      const link = findLink(transcript, fingerprint());
+      if (!link?.taskId || link.phase === "ended") return;
+      const { connection, remote } = await reach(agent, AbortSignal.timeout(60_000));
+      await createClient(connection, remote).cancel(link.version, link.taskId);
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { endedStates } from "@/lib/task-state";
+import { Prisma, type Tx } from "../core/database";
+
+/** Each finds the breaches of one rule. A statement sees one moment, so they hold while Berth is running too. */
+const rules = [
+  Prisma.sql`
+    SELECT format('Key %s has spent %s, but its ledger adds up to %s.', k.id, coalesce(b.spent::text, 'an unknown sum'), coalesce(l.total, 0))
+    FROM keys k LEFT JOIN balances b ON b.key_id = k.id
+    LEFT JOIN (SELECT key_id, sum(amount) AS total FROM ledger GROUP BY key_id) l ON l.key_id = k.id
+    WHERE b.spent IS DISTINCT FROM coalesce(l.total, 0)`,
+  Prisma.sql`
+    SELECT format('Key %s holds %s, but its tasks hold %s.', key_id, b.held, coalesce(t.total, 0))
+    FROM balances b LEFT JOIN (SELECT key_id, sum(held) AS total FROM tasks GROUP BY key_id) t USING (key_id)
+    WHERE b.held <> coalesce(t.total, 0)`,
+  Prisma.sql`
+    SELECT format('Task %s is %s, but still holds %s.', id, state, held)
+    FROM tasks WHERE held <> 0 AND state = ANY (${endedStates}::text[])`,
+  Prisma.sql`
+    SELECT format('Task %s has spent %s, but its ledger adds up to %s.', t.id, t.spent, coalesce(l.total, 0))
+    FROM tasks t LEFT JOIN (SELECT task_id, sum(amount) AS total FROM ledger GROUP BY task_id) l ON l.task_id = t.id
+    WHERE t.spent <> coalesce(l.total, 0)`,
+  Prisma.sql`
+    SELECT format('Turn %s of task %s failed through no fault of the caller, but nets a charge of %s.', turn, task_id, sum(amount))
+    FROM ledger GROUP BY task_id, turn HAVING bool_or(outcome = 'fault') AND sum(amount) <> 0`,
+  Prisma.sql`
+    SELECT format('Task %s is %s, but was charged its price.', t.id, t.state)
+    FROM tasks t JOIN ledger l ON l.idempotency_key = t.id::text WHERE t.state NOT IN ('working', 'completed')`,
+  Prisma.sql`
+    SELECT format('Task %s should have events 1 to %s, but has %s, up to %s.', t.id, t.seq, coalesce(e.count, 0), coalesce(e.last, 0))
+    FROM tasks t LEFT JOIN (SELECT task_id, count(*), max(seq) AS last FROM task_events GROUP BY task_id) e ON e.task_id = t.id
+    WHERE e.count IS DISTINCT FROM t.seq OR e.last <> t.seq`,
+];
+
+/** One line for each breach, up to a hundred of a kind. Amounts are micro-USD. */
+export async function checkBooks(db: Tx): Promise<string[]> {
+  const breaches: string[] = [];
+  for (const rule of rules) {
+    const rows = await db.$queryRaw<
+      { line: string }[]
+    >`SELECT line FROM (${rule}) AS breaches (line) LIMIT 100`;
+    breaches.push(...rows.map(({ line }) => line));
+  }
+  return breaches;
+}

@@ -1,0 +1,82 @@
+import type { Identity, Message } from "@/lib/content";
+import type { TaskState } from "@/lib/task-state";
+import type { AgentVersion } from "../agents/versions";
+import type { Tx } from "../core/database";
+import type { LoggedEvent } from "./events";
+import type { Approval } from "./runtime";
+import type { Task } from "./task";
+
+/** Whose eyes a task is looked for with. A key does not see its hidden tasks; a workspace sees all of its own. */
+export type Scope = { keyId: string } | { workspaceId: string };
+
+/** Writes something more in the transaction that changes the task, such as a webhook or an audit row. */
+export type Alongside = (tx: Tx, changed: Task) => Promise<unknown>;
+
+export interface SendRequest {
+  keyId: string;
+  agent: AgentVersion;
+  message: Message;
+  /** Continues this task. */
+  taskId?: string;
+  contextId?: string;
+  /** A first-generation caller's own task id: continues the task that has it, or makes one. */
+  alias?: string;
+  hidden?: boolean;
+  acceptedOutputModes?: string[];
+  maxCostMicroUsd?: number;
+  idempotencyKey?: string;
+  identity?: Identity;
+  traceparent?: string;
+  alongside?: Alongside;
+}
+
+export interface TaskQuery {
+  keyId: string;
+  contextId?: string;
+  state?: TaskState;
+  /** Inclusive. */
+  statusAfter?: Date;
+  limit: number;
+  cursor?: string;
+}
+
+/** A task has grown to `seq`, here or on another replica. Notices from other replicas can be missed. */
+export interface Notice {
+  taskId: string;
+  workspaceId: string;
+  seq: number;
+  /** Set when the change gave it this state. */
+  state?: TaskState;
+}
+
+export interface Engine {
+  /** Resolves once the message is committed, with the task as of that moment; for a retry, as of now. */
+  send(request: SendRequest): Promise<{ task: Task; replayed: boolean }>;
+  /** Takes an id, or in a key's scope an alias too. Foreign and missing throw the same `task-not-found`. */
+  get(scope: Scope, id: string): Promise<Task>;
+  /** The latest status first. */
+  list(query: TaskQuery): Promise<{ tasks: Task[]; nextCursor: string | null; total: number }>;
+  cancel(scope: Scope, id: string, alongside?: Alongside): Promise<Task>;
+  /** Cancels all that is open at an agent or in a workspace, before it is deleted. */
+  cancelAll(where: { workspaceId: string; agentId?: string }): Promise<void>;
+  /** Throws `conflict` unless the task is waiting for a word on exactly this call. */
+  decideApproval(workspaceId: string, id: string, approval: Approval, alongside?: Alongside): Promise<Task>;
+
+  /** Every event after `task.seq`, once and in order, until the task ends or the signal aborts. */
+  follow(task: Task, signal: AbortSignal): AsyncGenerator<LoggedEvent>;
+  /** The task once its state passes the test. Throws the signal's reason if that aborts first. */
+  until(task: Task, reached: (state: TaskState) => boolean, signal: AbortSignal): Promise<Task>;
+  /** The task as it was at an event. */
+  asOf(task: Task, seq: number): Promise<Task>;
+  /** May return fewer than `limit` when the events are large. Empty only at the end of the log. */
+  readLog(taskId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]>;
+  /** `local` is true for this process's own commits. Returns the function that stops listening. */
+  onNotice(listener: (notice: Notice, local: boolean) => void): () => void;
+
+  /** Starts claiming turns, recovering lost ones and expiring old tasks. */
+  startWorker(): void;
+  runningTurns(): number;
+  /** Claims nothing more, gives running turns BERTH_DRAIN_SECONDS, and settles those that are left. */
+  drain(): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { toColumn } from "../core/columns";
+import { Prisma } from "../core/database";
+import { invalid } from "../core/errors";
+import type { Engine, TaskQuery } from "./engine";
+import type { Parts } from "./parts";
+import { taskColumns, taskFromRow, type TaskRow } from "./sql/task-rows";
+import type { Task } from "./task";
+
+const position = z.tuple([z.iso.datetime().refine((at) => at > "1970"), z.uuid()]);
+
+const cursorAt = (task: Task) => Buffer.from(`${task.status.at} ${task.origin.id}`).toString("base64url");
+
+function after(cursor: string): Prisma.Sql {
+  const { data } = position.safeParse(Buffer.from(cursor, "base64url").toString().split(" "));
+  if (!data) throw invalid("pageToken", "Must be the nextPageToken of an earlier reply");
+  return Prisma.sql`(status_at, id) < (${data[0]}::timestamptz, ${data[1]}::uuid)`;
+}
+
+export async function listTasks({ db }: Parts, query: TaskQuery): ReturnType<Engine["list"]> {
+  const { keyId, contextId, state, statusAfter, limit, cursor } = query;
+  const filters = [
+    contextId !== undefined && Prisma.sql`context_id = ${toColumn(contextId)}`,
+    state && Prisma.sql`state = ${state}`,
+    statusAfter && Prisma.sql`status_at >= to_timestamp(${statusAfter.getTime() / 1000}::float8)`,
+  ].filter((filter) => !!filter);
+  const matches = Prisma.join([Prisma.sql`key_id = ${keyId}::uuid AND NOT hidden`, ...filters], " AND ");
+  const count =
+    filters.length > 0
+      ? Prisma.sql`SELECT count(*)::int AS total FROM tasks WHERE ${matches}`
+      : Prisma.sql`SELECT visible AS total FROM task_counts WHERE key_id = ${keyId}::uuid`;
+
+  const [rows, [counted]] = await Promise.all([
+    db.$queryRaw<TaskRow[]>`
+      SELECT ${taskColumns} FROM tasks t WHERE ${matches} AND ${cursor ? after(cursor) : Prisma.sql`true`}
+      ORDER BY status_at DESC, id DESC LIMIT ${limit + 1}::int`,
+    db.$queryRaw<{ total: number }[]>(count),
+  ]);
+  const tasks = rows.slice(0, limit).map(taskFromRow);
+  const last = rows.length > limit ? tasks.at(-1) : undefined;
+  return { tasks, nextCursor: last ? cursorAt(last) : null, total: counted?.total ?? 0 };
+}

@@ -1,0 +1,19 @@
+import type { Core } from "../core/core";
+import type { Feed } from "./feed";
+import type { Reader } from "./follow";
+import type { Runtime } from "./runtime";
+import type { Replica } from "./sql/notices";
+import type { Store } from "./store";
+import type { Slots } from "./worker/slots";
+
+/** What the engine's use cases work with. */
+export interface Parts extends Core {
+  replica: Replica;
+  runtime: Runtime;
+  feed: Feed;
+  store: Store;
+  reader: Reader;
+  slots: Slots;
+  /** How many of the key's tasks are waiting for a worker. */
+  countQueued(keyId: string): Promise<number>;
+}

@@ -1,0 +1,130 @@
+/** The line between the engine and whatever does the work. A runtime knows no binding and no task table. */
+import type { Artifact, Identity, Json, Message, Part } from "@/lib/content";
+import type { TaskState } from "@/lib/task-state";
+import type { AgentVersion } from "../agents/versions";
+
+export interface ToolCall {
+  callId: string;
+  tool: string;
+  input: Json;
+}
+
+/** What a runtime writes down for its later steps and for the owner. Callers never see it. */
+export type Note =
+  | ({ kind: "tool-call"; providerData?: Json } & ToolCall)
+  | { kind: "tool-result"; callId: string; tool: string; output: Json; isError: boolean }
+  | { kind: "memo"; name: string; value: Json };
+
+/** The owner's word on one tool call. */
+export interface Approval {
+  callId: string;
+  approved: boolean;
+  by: string;
+  reason?: string;
+}
+
+/** One moment of a task. An artifact stands where its first chunk came. */
+export type Moment =
+  | { kind: "message"; message: Message }
+  | { kind: "artifact"; artifact: Artifact }
+  | ({ kind: "approval" } & Approval)
+  | Note;
+
+/** Another task, as far as a runtime may know it. */
+export interface TaskResult {
+  taskId: string;
+  state: TaskState;
+  /** Its question, or the reason that it stopped. */
+  statusParts: Part[];
+  artifacts: Artifact[];
+}
+
+export interface Delegation {
+  agentId: string;
+  parts: Part[];
+  /** Answers the question of this child, rather than starting a new one. */
+  taskId?: string;
+}
+
+export type DelegationResult =
+  | TaskResult
+  | {
+      error:
+        | "unknown-agent"
+        | "unknown-task"
+        | "too-deep"
+        | "cycle"
+        | "too-many-questions"
+        | "unsupported-content";
+      message: string;
+    };
+
+export interface StepInput {
+  taskId: string;
+  contextId: string;
+  keyId: string;
+  agent: AgentVersion;
+  /** Both count from 1, and `step` starts again with each turn. */
+  turn: number;
+  step: number;
+  /** The task so far, ending with `messages`. */
+  transcript: readonly Moment[];
+  /** The caller's messages that no earlier step has seen. Empty after `continue`, an approval or a reattachment. */
+  messages: readonly Message[];
+  /** Empty when the caller takes anything. */
+  acceptedOutputModes: readonly string[];
+  identity: Identity | null;
+  /** Transcripts of the context's earlier tasks, oldest first, within BERTH_CONTEXT_CHARS. */
+  earlierTasks(): Promise<(readonly Moment[])[]>;
+  /** Those of the tasks named in `referenceTaskIds` that belong to the same key. */
+  referencedTasks(): Promise<TaskResult[]>;
+  /** Runs a child task until it ends or asks something. Call it for one child at a time. */
+  delegate(delegation: Delegation): Promise<DelegationResult>;
+}
+
+/** How a step ends. The engine charges for the step as soon as it hears this. */
+export type Outcome =
+  | { type: "continue" }
+  | { type: "complete"; reply?: Part[] }
+  | { type: "ask"; question: Part[] }
+  | { type: "await-approval"; call: ToolCall }
+  | { type: "reject"; reason: string };
+
+export type RuntimeEvent =
+  /** Streams into the step's text artifact, or into the one named. Deltas are joined before they are stored. */
+  | { type: "text"; text: string; artifact?: { artifactId: string; name?: string } }
+  /** Adds an artifact, replaces the one with its id, or with `append` adds to it. */
+  | {
+      type: "artifact";
+      artifact: Omit<Artifact, "artifactId"> & { artifactId?: string };
+      append?: boolean;
+      lastChunk?: boolean;
+    }
+  /** A status message while the work goes on. */
+  | { type: "progress"; parts: Part[] }
+  /**
+   * Before the outcome, a note is stored with the next write. With `durable` or after the outcome, it is
+   * stored before the runtime goes on. `reattachable` says that the work now lives elsewhere: after a
+   * crash the step is run again to find it, rather than failed.
+   */
+  | { type: "note"; note: Note; durable?: boolean; reattachable?: boolean }
+  /** Comes before any tokens are used. The runtime goes on only once the money for them is held. */
+  | { type: "reserve"; inputTokens: number }
+  /** Without it, a step that reserved is charged an estimate. */
+  | { type: "usage"; inputTokens: number; outputTokens: number }
+  | Outcome;
+
+export interface Runtime {
+  /**
+   * Runs one step. Ending without an outcome means `complete`; throwing fails the task, for free.
+   * Only notes may follow the outcome, and only after `continue`: that is where tools run.
+   */
+  step(input: StepInput, signal: AbortSignal): AsyncIterable<RuntimeEvent>;
+  /** Throws a BerthError if the agent cannot take these parts, or can give none of these output modes. */
+  admit(agent: AgentVersion, parts: readonly Part[], acceptedOutputModes: readonly string[]): void;
+  /** Hears, at most once and on any replica, that a task was stopped from outside. */
+  abandon(agent: AgentVersion, transcript: readonly Moment[]): Promise<void>;
+}
+
+/** Thrown by a runtime at a limit of the agent's own. The task fails with this message, and pays for its tokens. */
+export class LimitReached extends Error {}

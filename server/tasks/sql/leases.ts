@@ -1,0 +1,25 @@
+import type { Tx } from "../../core/database";
+
+/** A turn's number names its lease. */
+export interface Lease {
+  id: string;
+  turn: number;
+}
+
+/**
+ * Moves the leases' ends to `seconds` from now. One that has run out stays so, whatever its holder does.
+ * A row that is being written is skipped: a worker's own write renews the lease anyway.
+ */
+export async function setLeases(tx: Tx, leases: Lease[], seconds: number): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE tasks SET lease_until = now() + make_interval(secs => ${seconds}::float8)
+    WHERE id = ANY (ARRAY(
+      SELECT t.id FROM jsonb_to_recordset(${JSON.stringify(leases)}::jsonb) AS l (id uuid, turn int), LATERAL (
+        SELECT id FROM tasks WHERE id = l.id AND turn = l.turn AND lease_until > now() FOR NO KEY UPDATE SKIP LOCKED
+      ) t))`;
+}
+
+export const findLapsedLeases = (tx: Tx, limit: number) =>
+  tx.$queryRaw<
+    Lease[]
+  >`SELECT id, turn FROM tasks WHERE state = 'working' AND lease_until <= now() LIMIT ${limit}::int`;

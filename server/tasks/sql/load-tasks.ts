@@ -1,0 +1,27 @@
+import type { Tx } from "../../core/database";
+import type { Task } from "../task";
+import { taskColumns, taskFromRow, type TaskRow } from "./task-rows";
+
+/** With neither a key nor a workspace, it is the engine itself that looks. */
+export interface TaskRef {
+  id: string;
+  keyId?: string;
+  workspaceId?: string;
+}
+
+/** A task outside the reference's scope is not found, by the same query as one that never existed. */
+export async function loadTasks(tx: Tx, refs: TaskRef[]): Promise<(Task | undefined)[]> {
+  const rows = await tx.$queryRaw<(TaskRow & { place: number })[]>`
+    -- prepare: load-tasks
+    SELECT r.ordinality::int AS place, ${taskColumns}
+    FROM ROWS FROM (jsonb_to_recordset(${JSON.stringify(refs)}::jsonb) AS (id uuid, "keyId" uuid, "workspaceId" uuid))
+      WITH ORDINALITY r,
+    LATERAL (
+      SELECT * FROM tasks WHERE id = r.id
+        AND (r."keyId" IS NULL OR (key_id = r."keyId" AND NOT hidden))
+        AND (r."workspaceId" IS NULL OR workspace_id = r."workspaceId")
+      LIMIT 1
+    ) t`;
+  const found = new Map(rows.map((row) => [row.place, taskFromRow(row)]));
+  return refs.map((_, index) => found.get(index + 1));
+}

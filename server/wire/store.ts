@@ -1,0 +1,86 @@
+import { v7 as uuid } from "uuid";
+import type { WireFrame, WireRecord } from "@/lib/contracts/wire";
+import type { Core } from "../core/core";
+import type { Db } from "../core/database";
+import { startLoop } from "../core/loop";
+import { startRecording, type Opening } from "./recording";
+
+const keptPerKey: Record<WireRecord["kind"], number> = { call: 100, card: 5, token: 5 };
+const keptForMs = 24 * 3600_000;
+/** Bounds the memory of records that wait to be written. Beyond it, the oldest are never stored. */
+const maxUnsaved = 200;
+
+export interface Recorder {
+  frame(direction: WireFrame["direction"], text: string, partial?: boolean): void;
+  reply(status: number, headers?: Iterable<[string, string]>): void;
+  end(status?: number): void;
+}
+
+interface Exchange {
+  id: string;
+  keyId: string;
+  read(): WireRecord;
+}
+
+async function save(db: Db, { id, keyId, read }: Exchange): Promise<void> {
+  const record = read();
+  const { kind } = record;
+  // Selecting the key makes this a no-op once the key is deleted or its inspector is off.
+  await db.$executeRaw`
+    INSERT INTO wire_exchanges (id, key_id, kind, record)
+    SELECT ${id}::uuid, id, ${kind}, ${JSON.stringify(record)} FROM keys
+    WHERE id = ${keyId}::uuid AND inspect_until > now() - interval '5 seconds'
+    ON CONFLICT (id) DO UPDATE SET record = excluded.record`;
+  await db.$executeRaw`
+    DELETE FROM wire_exchanges WHERE id IN (
+      SELECT id FROM wire_exchanges WHERE key_id = ${keyId}::uuid AND kind = ${kind}
+      ORDER BY id DESC OFFSET ${keptPerKey[kind]}
+    )`;
+}
+
+/** Writes records behind the requests' backs, one at a time: an open one about once a second, an ended one at once. */
+export function openStore({ db, log }: Pick<Core, "db" | "log">) {
+  const unsaved = new Set<Exchange>();
+
+  async function flush(): Promise<void> {
+    for (const exchange of [...unsaved]) if (unsaved.delete(exchange)) await save(db, exchange);
+  }
+  const writing = startLoop({ name: "wire", everyMs: 1000, log }, flush);
+  const expiring = startLoop({ name: "wire-expiry", everyMs: 600_000, log }, async () => {
+    await db.wireExchange.deleteMany({ where: { createdAt: { lt: new Date(Date.now() - keptForMs) } } });
+  });
+
+  function changed(exchange: Exchange): void {
+    unsaved.add(exchange);
+    const [oldest] = unsaved;
+    if (oldest && unsaved.size > maxUnsaved) unsaved.delete(oldest);
+  }
+
+  return {
+    record(keyId: string, opening: Opening): Recorder {
+      const recording = startRecording(opening);
+      const exchange = { id: uuid(), keyId, read: recording.read };
+      changed(exchange);
+      return {
+        frame(...frame) {
+          recording.frame(...frame);
+          changed(exchange);
+        },
+        reply(...reply) {
+          recording.reply(...reply);
+          changed(exchange);
+        },
+        end(status) {
+          if (status !== undefined) recording.reply(status);
+          recording.end();
+          changed(exchange);
+          writing.wake();
+        },
+      };
+    },
+    async close(): Promise<void> {
+      await Promise.all([writing.stop(), expiring.stop()]);
+      await flush().catch((err) => log.warn({ err }, "Could not store the wire inspector's last records"));
+    },
+  };
+}

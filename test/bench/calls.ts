@@ -1,0 +1,32 @@
+import { newEmbeddedStore, newPostgresStore } from "../support/stores";
+import { compare, conclude, figure, latencyOf, rateOf } from "./measure";
+import { startBerthSide, startPeer } from "./sides";
+
+export async function calls(postgresUrl: string) {
+  const sides = {
+    Berth: await startBerthSide(await newPostgresStore(postgresUrl)),
+    "SDK on PostgreSQL": await startPeer({ postgresUrl }),
+    "SDK in memory": await startPeer({}),
+    "Berth, embedded": await startBerthSide(await newEmbeddedStore()),
+  };
+  const against = (medians) =>
+    conclude(
+      ["SDK on PostgreSQL", "SDK in memory"]
+        .map((peer) => `${figure(medians.Berth / medians[peer])}× the ${peer}`)
+        .join(", "),
+    );
+
+  against(
+    await compare("Blocking SendMessage to echo, 32 connections, tasks a second", sides, (side) =>
+      rateOf(side.echo),
+    ),
+  );
+  against(await compare("The same, one connection, median ms", sides, (side) => latencyOf(side.echo)));
+
+  const ids = new Map();
+  for (const side of Object.values(sides))
+    ids.set(side, await Promise.all(Array.from({ length: 200 }, side.echo)));
+  let turn = 0;
+  const getRate = (side) => rateOf(() => side.get(ids.get(side)[turn++ % 200]));
+  against(await compare("GetTask, 32 connections, calls a second", sides, getRate));
+}

@@ -1,0 +1,31 @@
+import { execFileSync } from "node:child_process";
+import { freePort, launch, spawnBerth, untilReady, type TestSettings } from "../support/berth";
+import { issueModelKey, prices } from "../support/model-agent";
+import { signUp } from "../support/owner";
+import { newPostgresStore } from "../support/stores";
+import { target } from "./load";
+
+/** Authenticated, rate-counted, priced and held against a budget. */
+const limits = { budgetMicroUsd: 1e15, requestsPerMinute: 1_000_000 };
+
+export const residentKb = ({ pid }) => Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)]));
+
+/** Berth as a process of its own, with a key at `echo`, or at an agent on the model. */
+export async function startBerthSide(store: TestSettings, model?: { baseUrl: string }) {
+  const berth = await spawnBerth(store);
+  const owner = await signUp(berth.url);
+  const { key } = model
+    ? await issueModelKey(owner, model, limits)
+    : await owner.issueKey((await owner.createAgent({ priceMicroUsd: prices })).id, limits);
+  return { ...berth, ...target(`${berth.url}/api/a2a/rpc`, key) };
+}
+
+export async function startPeer({ postgresUrl = undefined, modelUrl = undefined }) {
+  const DATABASE_URL = postgresUrl && (await newPostgresStore(postgresUrl)).DATABASE_URL;
+  if (DATABASE_URL) execFileSync("npx", ["--no", "a2a-db", "upgrade", "--url", DATABASE_URL]);
+  const PORT = await freePort();
+  const settings = { PORT, DATABASE_URL, MODEL_URL: modelUrl, NODE_ENV: "production" };
+  const peer = launch(process.execPath, ["--import", "tsx", `${import.meta.dirname}/peer.ts`], settings);
+  await untilReady(peer, `http://127.0.0.1:${PORT}`);
+  return target(`http://127.0.0.1:${PORT}/rpc`);
+}

@@ -1,0 +1,187 @@
+import type { Route } from "playwright-core";
+import { beforeAll, expect, test } from "vitest";
+import { createClient } from "@/lib/api-client";
+import { newEmail, password, signUp, type Owner } from "@/test/support/owner";
+import {
+  button,
+  card,
+  copy,
+  dialog,
+  field,
+  gone,
+  link,
+  pickFromMenu,
+  row,
+  sees,
+  submit,
+} from "./support/browser";
+import { soon, useDashboard } from "./support/use-dashboard";
+
+const dashboard = useDashboard();
+let admin: Owner;
+
+beforeAll(async () => {
+  admin = await signUp(dashboard.url);
+});
+
+test("an invited viewer joins by the link, is offered no changes, and is then promoted and removed", async () => {
+  const owner = await signUp(dashboard.url);
+  const agent = await owner.createAgent({ name: "Shared" });
+  const page = await dashboard.open("/settings", owner);
+  await button(page, "Invite").click();
+  await field(dialog(page), "Role").selectOption("Viewer");
+  await submit(page, "Create link");
+  const invitation = await copy(page, "Copy Invitation link");
+
+  const email = newEmail();
+  const guest = await dashboard.open(invitation);
+  await sees(guest, "You are invited as a viewer");
+  await field(guest, "Email").fill(email);
+  await field(guest, "Password").fill(password);
+  await button(guest, "Sign up").click();
+  await link(guest, "Shared").click();
+  await sees(guest, "No keys yet");
+  const offered = () =>
+    guest
+      .getByRole("main")
+      .getByText(/^(Issue key|Edit|Playground|Delete agent|Make public)$/)
+      .count();
+  expect(await offered()).toBe(0);
+  await sees(await dashboard.open(invitation), "This invitation cannot be used");
+
+  await page.reload();
+  await field(page, `Role of ${email}`).selectOption("Member");
+  await sees(page, "The role is changed");
+  await guest.goto(`/agents/${agent.id}`);
+  await soon(offered).toBe(5);
+
+  await button(page, `Remove ${email}`).click();
+  await submit(page, "Remove");
+  await gone(row(page, email));
+  await guest.reload();
+  await sees(guest, "You have no workspace");
+});
+
+test("a signed-in person accepts an invitation and switches workspace, while another tab stays put", async () => {
+  const [host, guest] = await Promise.all([signUp(dashboard.url), signUp(dashboard.url)]);
+  await host.api.renameWorkspace({ body: { name: "Theirs" } });
+  await guest.api.renameWorkspace({ body: { name: "Mine" } });
+  await host.createAgent({ name: "Their agent" });
+  const earlier = await dashboard.open("/agents/new?template=echo", guest);
+  await button(earlier, "Workspace: Mine").waitFor();
+
+  const page = await dashboard.open(
+    (await host.api.createInvitation({ body: { role: "member" } })).url,
+    guest,
+  );
+  await button(page, "Accept invitation").click();
+  await sees(page, "Their agent");
+  await button(earlier, "Create agent").click();
+  await card(earlier, "Keys").waitFor();
+
+  await pickFromMenu(page, "Workspace: Theirs", "Mine");
+  await link(page, "Echo").waitFor();
+  expect((await host.api.listAgents()).items).toHaveLength(1);
+});
+
+test("an API token works until it is revoked, and the audit log has both", async () => {
+  const page = await dashboard.open("/settings/tokens", admin);
+  await button(page, "New token").click();
+  await submit(page, "Create token", { Name: "Nightly job" });
+  const api = createClient({ baseUrl: dashboard.url, token: await copy(page, "Copy Token") });
+  await button(page, "Done").click();
+  expect((await api.getMe()).email).toBe(admin.email);
+
+  await button(page, "Revoke Nightly job").click();
+  await submit(page, "Revoke");
+  await gone(dialog(page));
+  await expect(api.getMe()).rejects.toMatchObject({ status: 401 });
+  await link(page, "Audit log").click();
+  await soon(() => row(page.getByRole("table", { name: "Audit log" }), "Nightly job").count()).toBe(2);
+});
+
+test("a change of password keeps this session and ends the others", async () => {
+  const owner = await signUp(dashboard.url);
+  const elsewhere = await dashboard.open("/agents", owner);
+  const page = await dashboard.open("/settings/account", owner);
+  await button(page, "Change password").click();
+  await submit(page, "Change password", {
+    "Current password": "a wrong one",
+    "New password": "a brand new one",
+  });
+  await dialog(page).getByRole("alert").waitFor();
+  await submit(page, "Change password", { "Current password": password });
+  await sees(page, "Your password is changed");
+  await link(page, "Tasks").click();
+  await sees(page, "No tasks yet");
+  await elsewhere.waitForURL("/login");
+});
+
+/** Changes the password, and holds back the sign-in that follows until the page has met its ended session. */
+async function changePasswordSlowly(signIn: (route: Route) => Promise<void>) {
+  const page = await dashboard.open("/settings/account", await signUp(dashboard.url));
+  const refused = page.waitForResponse((reply) => reply.url().endsWith("/me") && reply.status() === 401);
+  await page.route("**/api/auth/callback/credentials*", (route) => refused.then(() => signIn(route)));
+  await button(page, "Change password").click();
+  await submit(page, "Change password", { "Current password": password, "New password": "a brand new one" });
+  await refused;
+  return page;
+}
+
+test("a page that finds its session ended during a change of password stays signed in", async () => {
+  const page = await changePasswordSlowly((route) => route.continue());
+  await sees(page, "Your password is changed");
+  await gone(page.getByText("Connection lost"));
+  await link(page, "Tasks").click();
+  await sees(page, "No tasks yet");
+});
+
+test("a page that cannot sign in again after a change of password goes to the sign-in page", async () => {
+  const page = await changePasswordSlowly((route) => route.abort());
+  await page.waitForURL("/login?next=%2Fsettings%2Faccount");
+});
+
+test("deleting a workspace says what will go, and takes its name", async () => {
+  const owner = await signUp(dashboard.url);
+  await owner.api.renameWorkspace({ body: { name: "Doomed" } });
+  await owner.issueKey((await owner.createAgent()).id);
+  const page = await dashboard.open("/settings", owner);
+  await button(page, "Delete workspace").click();
+  await soon(() => dialog(page).getByRole("listitem").allInnerTexts()).toEqual([
+    "1 agent",
+    "1 active key",
+    "1 membership",
+  ]);
+  const confirmation = "Type the workspace's name to confirm";
+  await submit(page, "Delete workspace", { [confirmation]: "Something else" });
+  await dialog(page).getByRole("alert").waitFor();
+  await submit(page, "Delete workspace", { [confirmation]: "Doomed" });
+
+  await button(page, "New workspace").click();
+  await submit(page, "Create workspace", { Name: "Fresh start" });
+  await button(page, "Workspace: Fresh start").waitFor();
+});
+
+test("the admin rotates the signing keys, and puts a public agent at the root", async () => {
+  const { id } = await admin.createAgent({ name: "Front door" });
+  await admin.api.publishAgent({ params: { id }, body: { slug: "front-door" } });
+  const page = await dashboard.open("/settings/signing-keys", admin);
+  await button(page, "Rotate").click();
+  await submit(page, "Rotate keys");
+  await soon(() => row(page, "Retired").count()).toBe(3);
+
+  await page.goto(`/agents/${id}`);
+  await field(page, "Serve it at the root").click();
+  await soon(
+    async () => (await (await fetch(`${dashboard.url}/.well-known/agent-card.json`)).json()).name,
+  ).toBe("Front door");
+});
+
+test("the chosen theme outlasts a reload, whatever the system prefers", async () => {
+  const page = await dashboard.open("/agents", admin, { colorScheme: "light" });
+  const background = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
+  const light = await background();
+  await pickFromMenu(page, /^Account/, "Dark");
+  await page.reload();
+  expect(await background()).not.toBe(light);
+});

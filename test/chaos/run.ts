@@ -1,0 +1,20 @@
+// npm run chaos -- [--seed 1] [--tasks 5000] [--faults 50]
+import { parseArgs } from "node:util";
+import { runChaos } from "./chaos";
+
+const option = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
+const { values } = parseArgs({ options: { seed: option(1), tasks: option(5000), faults: option(50) } });
+
+const { breaches, ...report } = await runChaos({
+  seed: Number(values.seed),
+  tasks: Number(values.tasks),
+  faults: Number(values.faults),
+  say: console.log,
+});
+console.log(report);
+console.log(
+  breaches.length === 0
+    ? "No promise was broken."
+    : `${breaches.length} breaches:\n${breaches.slice(0, 30).join("\n")}`,
+);
+process.exitCode = breaches.length === 0 ? 0 : 1;

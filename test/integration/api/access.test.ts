@@ -1,0 +1,269 @@
+/** Walks the table of routes. The lists here are written by hand on purpose, so that they check the table. */
+import { randomUUID } from "node:crypto";
+import { beforeAll, describe, expect, test } from "vitest";
+import { createClient } from "@/lib/api-client";
+import { routes } from "@/lib/contracts/routes";
+import { eventually, startBerth } from "@/test/support/berth";
+import { caller, userMessage } from "@/test/support/caller";
+import { startMcpServer } from "@/test/support/mcp-server";
+import { startModelServer } from "@/test/support/model-server";
+import { newEmail, password, signUp } from "@/test/support/owner";
+import { startReceiver } from "@/test/support/receiver";
+
+/** In the name of everything in the workspace that is walked. */
+const mark = "Zanzibar";
+const name = `${mark} thing`;
+const spec = { name: "Walker", description: "", runtime: { kind: "module", name: "echo" } };
+
+let berth, owner, member, viewer, outsider, things;
+
+/** For each route: the least who may call it, and a valid call of it on the walked workspace's things. */
+const walk = {
+  getInstance: ["anyone"],
+  getOpenApi: ["anyone"],
+  signUp: ["anyone", () => ({ body: { email: newEmail(), password } })],
+  previewInvitation: ["anyone", (t) => ({ body: { token: t.invitation.token } })],
+  getMe: ["account"],
+  changePassword: ["account", () => ({ body: { currentPassword: password, newPassword: password } })],
+  switchWorkspace: ["account", () => ({ body: { workspaceId: owner.workspaceId } })],
+  createToken: ["account", () => ({ body: { name: "Walker", workspaceId: owner.workspaceId } })],
+  createWorkspace: ["account", () => ({ body: { name: "Walker" } })],
+  acceptInvitation: ["account", (t) => ({ body: { token: t.invitationElsewhere.token } })],
+
+  listSigningKeys: ["admin"],
+  rotateSigningKeys: ["admin"],
+  setRootAgent: ["admin", () => ({ body: { slug: null } })],
+
+  listTokens: ["viewer"],
+  deleteToken: ["viewer", (t) => ({ params: t.viewersToken })],
+  listMembers: ["viewer"],
+  listProviders: ["viewer"],
+  getProvider: ["viewer", (t) => ({ params: t.provider })],
+  listMcpServers: ["viewer"],
+  listAgents: ["viewer"],
+  getAgent: ["viewer", (t) => ({ params: t.agent })],
+  listAgentVersions: ["viewer", (t) => ({ params: t.agent })],
+  previewCard: ["viewer", () => ({ body: spec })],
+  listModules: ["viewer"],
+  listKeys: ["viewer", (t) => ({ query: { agentId: t.agent.id } })],
+  listAgentKeys: ["viewer", (t) => ({ params: t.agent })],
+  getKey: ["viewer", (t) => ({ params: t.key })],
+  getKeyCard: ["viewer", (t) => ({ params: t.key })],
+  listExchanges: ["viewer", (t) => ({ params: t.key })],
+  listTasks: ["viewer", (t) => ({ query: { q: t.task.id } })],
+  getTask: ["viewer", (t) => ({ params: t.task })],
+  getTimeline: ["viewer", (t) => ({ params: t.task })],
+  downloadFile: ["viewer", (t) => ({ params: { id: t.task.id, fileId: t.file.id } })],
+  listApprovals: ["viewer"],
+  watchTasks: ["viewer"],
+  getUsage: ["viewer", (t) => ({ query: { keyId: t.key.id } })],
+  listLedger: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
+  exportLedger: ["viewer", (t) => ({ query: { keyId: t.key.id } })],
+  listRecoveries: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
+  listDeliveries: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
+  leaveWorkspace: ["viewer"],
+
+  createProvider: ["member", () => ({ body: { name: "Walker", kind: "openai" } })],
+  updateProvider: ["member", (t) => ({ params: t.provider, body: { name } })],
+  testProvider: ["member", (t) => ({ params: t.provider })],
+  createMcpServer: ["member", () => ({ body: { name: "Walker", url: berth.url } })],
+  updateMcpServer: ["member", (t) => ({ params: t.mcpServer, body: { name } })],
+  testMcpServer: ["member", (t) => ({ params: t.mcpServer })],
+  inspectRemote: ["member", (t) => ({ body: { url: `${berth.url}/nobody`, agentId: t.agent.id } })],
+  decideApproval: [
+    "member",
+    (t) => ({ params: t.waiting[0].task, body: { ...t.waiting[0].call, approved: false } }),
+  ],
+  cancelTask: ["member", (t) => ({ params: t.waiting[1].task })],
+  cancelTasks: ["member", (t) => ({ body: { ids: [t.waiting[1].task.id] } })],
+  redeliver: ["member", (t) => ({ params: t.delivery })],
+  createAgent: ["member", () => ({ body: spec })],
+  updateAgent: ["member", (t) => ({ params: t.careful, body: spec })],
+  rollBackAgent: ["member", (t) => ({ params: t.agent, body: { version: 1 } })],
+  publishAgent: ["member", (t) => ({ params: t.agent, body: { slug: "walked" } })],
+  openPlayground: ["member", (t) => ({ params: t.agent })],
+  issueKey: ["member", (t) => ({ params: t.agent, body: { name } })],
+  updateKey: ["member", (t) => ({ params: t.key, body: { budgetMicroUsd: 1000 } })],
+  rotateKey: ["member", (t) => ({ params: t.key })],
+  trustIssuer: ["member", (t) => ({ params: t.key, body: { issuer: name, jwksUrl: berth.url } })],
+  distrustIssuer: ["member", (t) => ({ params: t.key })],
+  setInspector: ["member", (t) => ({ params: t.key, body: { minutes: 0 } })],
+  revokeKey: ["member", (t) => ({ params: t.key })],
+  previewAgentDeletion: ["member", (t) => ({ params: t.agent })],
+  deleteAgent: ["member", (t) => ({ params: t.agent })],
+  deleteProvider: ["member", (t) => ({ params: t.provider })],
+  deleteMcpServer: ["member", (t) => ({ params: t.mcpServer })],
+
+  createInvitation: ["owner", () => ({ body: { role: "owner" } })],
+  listInvitations: ["owner"],
+  deleteInvitation: ["owner", (t) => ({ params: t.invitation })],
+  updateMember: ["owner", () => ({ params: member, body: { role: "owner" } })],
+  removeMember: ["owner", () => ({ params: member })],
+  listAudit: ["owner"],
+  renameWorkspace: ["owner", () => ({ body: { name } })],
+  previewWorkspaceDeletion: ["owner"],
+  deleteWorkspace: ["owner", () => ({ query: { name } })],
+};
+
+const open = (...levels) => Object.keys(walk).filter((route) => levels.includes(walk[route][0]));
+const closed = (...levels) => Object.keys(walk).filter((route) => !levels.includes(walk[route][0]));
+
+async function call(route, token, { id = undefined, workspaceId = undefined } = {}) {
+  const input = walk[route][1]?.(things) ?? {};
+  const params = { ...input.params, ...(id && { id }) };
+  const url = createClient({ baseUrl: berth.url, workspaceId }).urlOf(route, { ...input, params });
+  const response = await fetch(url, {
+    method: routes[route].method,
+    headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+    body: input.body && JSON.stringify(input.body),
+  });
+  const { date, ...headers } = Object.fromEntries(response.headers);
+  const body =
+    headers["content-type"] === "text/event-stream" ? await response.body.cancel() : await response.text();
+  return { status: response.status, headers, body: body ?? "" };
+}
+
+async function furnish() {
+  const { api } = owner;
+  const model = await startModelServer(() => ({ toolCalls: [{ name: "add", input: { a: 1, b: 2 } }] }));
+  const provider = await api.createProvider({
+    body: { name, kind: "openai-compatible", baseUrl: model.baseUrl },
+  });
+  const mcpServer = await api.createMcpServer({ body: { name, url: (await startMcpServer()).url } });
+  const tools = [{ serverId: mcpServer.id, name: "add", needsApproval: true }];
+  const careful = await owner.createAgent({
+    name,
+    runtime: { kind: "model", providerId: provider.id, model: "m", tools },
+  });
+  const carefulKey = await owner.issueKey(careful.id, { name });
+  for (const text of [name, name]) await caller(carefulKey).send(text);
+
+  const agent = await owner.createAgent({ name });
+  const key = await owner.issueKey(agent.id, { name });
+  await api.setInspector({ params: key, body: { minutes: 5 } });
+  const { task } = await caller(key).call("SendMessage", {
+    message: userMessage("", { parts: [{ text: name }, { raw: btoa(name) }] }),
+    configuration: { taskPushNotificationConfig: { url: `${(await startReceiver()).url}/${mark}` } },
+  });
+  const found = JSON.stringify([name]);
+  await berth.services.db.recovery.create({
+    data: {
+      workspaceId: owner.workspaceId,
+      agentId: agent.id,
+      taskId: task.id,
+      turn: 1,
+      found,
+      decision: "finished",
+      refunded: 0,
+    },
+  });
+  await api.renameWorkspace({ body: { name } });
+  return {
+    provider,
+    mcpServer,
+    careful,
+    agent,
+    key,
+    task,
+    file: (await api.getTask({ params: task })).history[0].parts[1].file,
+    waiting: (await api.listApprovals()).items,
+    delivery: await eventually(async () => (await api.listDeliveries()).items[0] ?? null),
+    invitation: await api.createInvitation({ body: { role: "viewer", email: `${mark}@example.test` } }),
+    viewersToken: await viewer.api.createToken({ body: { name } }),
+  };
+}
+
+let admin;
+
+beforeAll(async () => {
+  berth = await startBerth();
+  admin = await signUp(berth.url);
+  [owner, outsider] = await Promise.all([
+    signUp(berth.url, { email: `${mark}.owner@example.test` }),
+    signUp(berth.url),
+  ]);
+  [member, viewer] = await Promise.all([owner.invite("member"), owner.invite("viewer")]);
+  things = {
+    ...(await furnish()),
+    invitationElsewhere: await admin.api.createInvitation({ body: { role: "viewer" } }),
+  };
+});
+
+test("the walk covers every route that is served", async () => {
+  const { paths } = await owner.api.getOpenApi();
+  const documented = Object.values(paths).flatMap((methods) =>
+    Object.values(methods).map(({ operationId }) => operationId),
+  );
+  expect(Object.keys(walk).sort()).toEqual(Object.keys(routes).sort());
+  expect(documented.sort()).toEqual(Object.keys(routes).sort());
+});
+
+test.each(closed("anyone"))("a stranger, and a caller with an agent's key, may not %s", async (route) => {
+  for (const token of [undefined, things.key.key]) expect((await call(route, token)).status).toBe(401);
+});
+
+test.each(open("member", "owner", "admin"))("a viewer may not %s", async (route) => {
+  expect((await call(route, viewer.token)).status).toBe(403);
+});
+
+test.each(open("owner", "admin"))("a member may not %s", async (route) => {
+  expect((await call(route, member.token)).status).toBe(403);
+});
+
+test.each(open("admin"))("an owner may not %s", async (route) => {
+  expect((await call(route, owner.token)).status).toBe(403);
+});
+
+describe("another workspace", () => {
+  const inWorkspace = open("viewer", "member", "owner");
+  const byId = inWorkspace.filter((route) => routes[route].path.includes("{id}"));
+
+  test.each(byId)("cannot tell a foreign id from a missing or malformed one in %s", async (route) => {
+    const foreign = await call(route, outsider.token);
+    expect(foreign.status).toBe(404);
+    for (const id of [randomUUID(), "not an id\u0000"])
+      expect(await call(route, outsider.token, { id })).toEqual(foreign);
+  });
+
+  test.each([...inWorkspace, "getMe", "switchWorkspace", "createToken"])(
+    "cannot name the workspace in %s, admin or not",
+    async (route) => {
+      for (const { token } of [outsider, admin]) {
+        expect((await call(route, token, { workspaceId: owner.workspaceId })).status).toBe(404);
+      }
+    },
+  );
+
+  const lists = inWorkspace.filter((route) => routes[route].method === "GET" && !byId.includes(route));
+  const countsOnly = ["listModules", "watchTasks", "previewWorkspaceDeletion"];
+
+  test.each(lists.filter((route) => !countsOnly.includes(route)))(
+    "sees nothing of what the owner sees in %s",
+    async (route) => {
+      const marked = new RegExp(mark, "i");
+      expect((await call(route, owner.token)).body).toMatch(marked);
+      expect(await call(route, outsider.token)).toMatchObject({
+        status: 200,
+        body: expect.not.stringMatching(marked),
+      });
+    },
+  );
+
+  test("can neither count nor cancel the workspace's tasks", async () => {
+    expect(await outsider.api.previewWorkspaceDeletion()).toMatchObject({
+      agents: 0,
+      activeKeys: 0,
+      tasks: 0,
+      ledgerEntries: 0,
+    });
+    expect(JSON.parse((await call("cancelTasks", outsider.token)).body).canceled).toEqual([]);
+    expect((await owner.api.listApprovals()).items).toHaveLength(2);
+  });
+});
+
+// Last, since it uses the workspace up. It shows that the refusals above were of calls that can succeed.
+test.each(Object.keys(walk))("the least who may %s succeeds", async (route) => {
+  const who = { admin, owner, member, viewer, account: viewer }[walk[route][0]];
+  const { status, body } = await call(route, who?.token);
+  expect(status, body).toBeLessThan(300);
+});

@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { runChaos } from "@/test/chaos/chaos";
+
+test("a short run of kills, freezes, database restarts and cut connections breaks no promise", async () => {
+  const report = await runChaos({ seed: 1, tasks: 200, faults: 5 });
+  expect(report.breaches).toEqual([]);
+  expect(Object.keys(report.faults)).toHaveLength(5);
+  expect(report.states.completed).toBeGreaterThan(100);
+}, 300_000);
+
+test("a rolling restart under load fails no task", async () => {
+  const report = await runChaos({ seed: 2, tasks: 100, faults: 3, kinds: ["rolling restart"] });
+  expect(report.breaches).toEqual([]);
+  expect(Object.keys(report.states).sort()).toEqual(["canceled", "completed"]);
+  expect(report.recoveries).toEqual({});
+}, 300_000);

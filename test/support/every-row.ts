@@ -1,0 +1,110 @@
+import { randomBytes } from "node:crypto";
+import { eventually, openTestCore, spawnBerth, type TestSettings } from "./berth";
+import { caller, userMessage } from "./caller";
+import { gate, startHttpServer } from "./http-server";
+import { startModelServer } from "./model-server";
+import { signUp } from "./owner";
+
+/** What text columns, line readers and JSON parsers get wrong. */
+const awkwardText = "nul \u0000, half \ud800, lines \u2028\r\n, 契約 🚢, quotes '\"\\";
+
+const newSecret = (name: string) => `${name}-${randomBytes(12).toString("hex")}`;
+
+/** Uses a real Berth, a crash included, until every table has a row, and then stops it. */
+export async function fillEveryTable(given: TestSettings = {}) {
+  const first = await spawnBerth({ BERTH_LEASE_SECONDS: 2, ...given });
+  const { url, settings } = first;
+  const model = await startModelServer();
+  const hook = await startHttpServer((_request, response) => response.end());
+  const sealed = {
+    provider: newSecret("provider"),
+    mcp: newSecret("mcp"),
+    remote: newSecret("remote"),
+    webhook: newSecret("webhook"),
+  };
+
+  const owner = await signUp(url, { email: "owner@example.test" });
+  const { api } = owner;
+  const wrongPassword = newSecret("wrong");
+  await fetch(`${url}/api/v1/tokens`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ name: "No", email: "other@example.test", password: wrongPassword }),
+  });
+  const invitation = await api.createInvitation({ body: { role: "viewer" } });
+  await api.createMcpServer({
+    body: { name: "Tools", url: hook.url, headers: { Authorization: sealed.mcp } },
+  });
+  await owner.createAgent({
+    name: "Remote",
+    runtime: { kind: "remote", url: hook.url, auth: { type: "bearer", token: sealed.remote } },
+  });
+
+  const echo = await owner.createAgent({ priceMicroUsd: { perTask: 250 } });
+  const key = await owner.issueKey(echo.id, { budgetMicroUsd: 1_000_000 });
+  const params = { id: key.id };
+  await api.trustIssuer({ params, body: { issuer: "https://issuer.example.test", jwksUrl: hook.url } });
+  await api.setInspector({ params, body: { minutes: 10 } });
+  await fetch(key.cardUrl);
+  const echoed = await caller(key).rpc("SendMessage", {
+    message: userMessage(awkwardText),
+    configuration: {
+      taskPushNotificationConfig: {
+        url: hook.url,
+        authentication: { scheme: "Bearer", credentials: sealed.webhook },
+      },
+    },
+  });
+  await eventually(async () => (await api.listDeliveries()).items.length > 0);
+
+  const provider = await api.createProvider({
+    body: { name: "Models", kind: "openai-compatible", baseUrl: model.baseUrl, apiKey: sealed.provider },
+  });
+  const asker = await owner.createAgent({
+    name: "Asker",
+    runtime: { kind: "model", providerId: provider.id, model: "scripted", instructions: "Ask first." },
+    priceMicroUsd: { perMillionInputTokens: 1_000_000, perMillionOutputTokens: 2_000_000 },
+  });
+  const askerKey = await owner.issueKey(asker.id);
+  model.play({ toolCalls: [{ name: "ask_caller", input: { question: "Which port?" } }] });
+  const paused = await caller(askerKey).send("Book a berth");
+  // Providers do repeat the key in their refusals.
+  model.play({ status: 401, error: `Incorrect API key: ${sealed.provider}` });
+  await caller(askerKey).send("Be refused");
+
+  model.play({ text: ["Half an answer", gate()] });
+  await caller(askerKey).start("Be cut off");
+  await eventually(() => model.requests.length > 0);
+  await eventually(async () => (await api.listExchanges({ params })).items.length > 0);
+  await first.kill("SIGKILL");
+  const second = await spawnBerth(settings);
+  await eventually(async () => (await api.listRecoveries()).items.length > 0);
+  await second.kill();
+
+  const core = await openTestCore(settings);
+  await core.db.identity.create({ data: { provider: "github", subject: "1", userId: owner.id } });
+  // Whatever starts on a copy of this store must not call on a port that was this run's.
+  await core.db.pushConfig.updateMany({ data: { dueAt: null } });
+  await core.close();
+
+  const { email, password, token } = owner;
+  return {
+    settings,
+    log: first.output() + second.output(),
+    secrets: [...Object.values(sealed), password, wrongPassword, token, invitation.token].concat(
+      [key, askerKey].flatMap(({ key, cardUrl }) => [key, cardUrl.split("/").at(-2)]),
+    ),
+    /** What a later test needs in order to use a copy of the store. */
+    facts: {
+      owner: { email, password, token },
+      providerKey: sealed.provider,
+      echo: {
+        keyId: key.id,
+        key: key.key,
+        cardPath: new URL(key.cardUrl).pathname,
+        task: echoed.result.task,
+      },
+      asker: { key: askerKey.key, cardPath: new URL(askerKey.cardUrl).pathname, pausedTaskId: paused.id },
+    },
+  };
+}
