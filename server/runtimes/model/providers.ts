@@ -1,6 +1,7 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
+import { LRUCache } from "lru-cache";
 import type { Core } from "../../core/core";
-import type { OutboundRules } from "../../core/outbound";
+import type { Outbound, OutboundRules } from "../../core/outbound";
 
 export interface ProviderRow {
   name: string;
@@ -54,6 +55,18 @@ const kinds: Record<string, ProviderKind> = {
   },
 };
 
+const keptModels = new WeakMap<Outbound, LRUCache<string, Promise<LanguageModelV3>>>();
+
+/** Calls share a model, since the SDK may compile about 90 KB of schemas for each that it makes. */
+function sharedModel(outbound: Outbound, madeFrom: unknown[], make: () => Promise<LanguageModelV3>) {
+  const models = keptModels.get(outbound) ?? new LRUCache({ max: 100 });
+  keptModels.set(outbound, models);
+  const key = JSON.stringify(madeFrom);
+  const model = models.get(key) ?? make();
+  models.set(key, model);
+  return model;
+}
+
 export function openProvider(
   { secrets, outbound }: Core,
   row: ProviderRow,
@@ -73,7 +86,7 @@ export function openProvider(
     name: row.name,
     kind: row.kind,
     headers: kind.headers(access.apiKey),
-    model: (id: string) => kind.model(access, id),
+    model: (id: string) => sharedModel(outbound, [row, limits, id], () => kind.model(access, id)),
   };
 }
 

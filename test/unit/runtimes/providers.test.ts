@@ -80,18 +80,32 @@ describe.each(Object.entries(kinds))("%s", (kind, { path, header: [name, value],
     };
   }
   const prompt = [{ role: "user", content: [{ type: "text", text: "Hi" }] }];
-  const reply = (row) =>
+  const limits = { timeoutMs: 60_000, maxBytes: 1e6 };
+  const reply = (row, changed = {}) =>
     wholeReply(
-      callModel(openProvider(core, row, { timeoutMs: 60_000, maxBytes: 1e6 }), "m", {
-        prompt,
-        maxOutputTokens: 9,
-      }),
+      callModel(openProvider(core, row, { ...limits, ...changed }), "m", { prompt, maxOutputTokens: 9 }),
     );
 
   test("streams text and reports usage", async () => {
     const row = await providerRow([...opening, ...ending]);
     expect(await reply(row)).toMatchObject({ text: "Hello", usage: { inputTokens: 7, outputTokens: 2 } });
     expect(await testProvider(core, row, "m")).toEqual({ models: ["m"] });
+  });
+
+  test("shares one model among calls, which still get their own replies", async () => {
+    const row = await providerRow([...opening, ...ending]);
+    const model = (id) => openProvider(core, { ...row }, limits).model(id);
+    expect(await model("m")).toBe(await model("m"));
+    expect((await model("other")).modelId).toBe("other");
+    expect(await Promise.all([reply(row), reply(row)])).toMatchObject([{ text: "Hello" }, { text: "Hello" }]);
+  });
+
+  test("follows a change of key, trust or limits at the next call", async () => {
+    const row = await providerRow([...opening, ...ending]);
+    await reply(row);
+    await expect(reply({ ...row, sealedApiKey: core.secrets.seal("key-2") })).rejects.toThrow("answered 401");
+    await expect(reply({ ...row, trusted: false })).rejects.toThrow("BERTH_ALLOW_NETWORKS");
+    await expect(reply(row, { maxBytes: 10 })).rejects.toThrow("larger than 10 bytes");
   });
 
   test("fails when its stream ends early", async () => {
