@@ -3,6 +3,7 @@ import type { LookupFunction } from "node:net";
 import { Agent, buildConnector, fetch as undiciFetch, type RequestInit as UndiciInit } from "undici";
 import { mayConnect, withoutBrackets } from "./addresses";
 import type { Config } from "./config";
+import { startDeadline } from "./deadline";
 import { BerthError } from "./errors";
 
 export interface OutboundRules {
@@ -25,7 +26,8 @@ export interface Outbound {
 const isTrusted = (url: URL, trustedUrls: readonly string[] = []) =>
   trustedUrls.some((trusted) => new URL(trusted).origin === url.origin);
 
-function limitBody(response: Response, maxBytes: number): Response {
+function limitBody(response: Response, maxBytes: number, onEnd: () => void): Response {
+  if (!response.body) onEnd();
   let received = 0;
   const meter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
@@ -34,6 +36,7 @@ function limitBody(response: Response, maxBytes: number): Response {
         throw new BerthError("upstream", `The reply is larger than ${maxBytes} bytes.`);
       controller.enqueue(chunk);
     },
+    flush: onEnd,
   });
   return new Response(response.body?.pipeThrough(meter), response);
 }
@@ -80,16 +83,17 @@ export function createOutbound(config: Pick<Config, "BERTH_ALLOW_NETWORKS">): Ou
       if (!/^https?:$/.test(url.protocol))
         throw new BerthError("forbidden", "Only http and https URLs can be fetched.");
       const request = input instanceof Request ? await spread(input, init) : init;
-      const deadline = AbortSignal.timeout(rules.timeoutMs);
+      const deadline = startDeadline(rules.timeoutMs, request?.signal);
       const response = await undiciFetch(url, {
         ...(request as UndiciInit),
         redirect: "manual",
-        signal: request?.signal ? AbortSignal.any([request.signal, deadline]) : deadline,
+        signal: deadline.signal,
         dispatcher: isTrusted(url, rules.trustedUrls) ? agents.trusted : agents.guarded,
       }).catch((error: Error) => {
+        deadline.clear();
         throw error.cause instanceof BerthError ? error.cause : error;
       });
-      return limitBody(response as unknown as Response, rules.maxBytes);
+      return limitBody(response as unknown as Response, rules.maxBytes, deadline.clear);
     },
     async check(url, rules) {
       const parsed = new URL(url);
