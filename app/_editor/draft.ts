@@ -10,9 +10,14 @@ import {
 import type { AgentInput } from "@/lib/contracts/agents";
 
 export interface Draft extends Omit<AgentSpec, "runtime" | "inputModes" | "outputModes"> {
-  runtime: Omit<ModelRuntimeSpec, "kind" | "temperature" | "outputSchema"> & {
+  runtime: Omit<
+    ModelRuntimeSpec,
+    "kind" | "temperature" | "reasoningEffort" | "contextTokens" | "outputSchema"
+  > & {
     kind: RuntimeSpec["kind"];
     temperature: number | null;
+    reasoningEffort: NonNullable<ModelRuntimeSpec["reasoningEffort"]> | null;
+    contextTokens: number | null;
     /** Not JsonObject, whose recursion is too deep for the form library's path types. */
     outputSchema: object | null;
     url: string;
@@ -48,6 +53,8 @@ export const draftOf = ({ runtime, ...start }: DraftStart = {}): Draft => ({
     providerId: "",
     model: "",
     temperature: null,
+    reasoningEffort: null,
+    contextTokens: null,
     outputSchema: null,
     url: "",
     endpoint: null,
@@ -79,6 +86,8 @@ function runtimeOf(runtime: Draft["runtime"]): AgentInput["runtime"] {
         kind,
         ...model,
         temperature: temperature ?? undefined,
+        reasoningEffort: model.reasoningEffort || undefined,
+        contextTokens: model.contextTokens ?? undefined,
         outputSchema: (outputSchema ?? undefined) as JsonObject | undefined,
       };
   }

@@ -1,6 +1,6 @@
 import { Plus, RotateCw } from "lucide-react";
 import { useController } from "react-hook-form";
-import type { McpServer } from "@/lib/contracts/connections";
+import type { McpServer } from "@/lib/contracts/mcp-servers";
 import { useAll, useRead } from "../_data/api";
 import { messageOf } from "../_data/errors";
 import { ChoicesField, FieldGroup } from "../_forms/fields";

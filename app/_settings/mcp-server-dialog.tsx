@@ -1,4 +1,4 @@
-import type { McpServer } from "@/lib/contracts/connections";
+import type { McpServer } from "@/lib/contracts/mcp-servers";
 import { useApi } from "../_data/api";
 import * as codecs from "../_forms/codecs";
 import { CheckField, TextField } from "../_forms/fields";

@@ -1,5 +1,5 @@
 import { useWatch } from "react-hook-form";
-import { providerKinds, type Provider } from "@/lib/contracts/connections";
+import { providerKinds, type Provider } from "@/lib/contracts/providers";
 import { useApi } from "../_data/api";
 import * as codecs from "../_forms/codecs";
 import { CheckField, SelectField, TextField } from "../_forms/fields";

@@ -1,4 +1,5 @@
 import {
+  Brain,
   CircleDashed,
   Coins,
   Cpu,
@@ -96,10 +97,22 @@ export function describe({ entry, end, turn, step }: Moment, task: TaskDetail): 
           <>
             {entry.type === "tool-call" && data("Arguments", entry.input)}
             {result && data(result.isError ? "Error" : "Result", result.output, result.isError)}
+            {result?.files && <Parts parts={result.files} taskId={task.id} />}
           </>
         ),
       };
     }
+    case "reasoning":
+      return {
+        icon: Brain,
+        title: "Reasoning",
+        notes: [entry.text ? "not shown to the caller" : "kept hidden by the provider"],
+        body: entry.text && (
+          <Disclosure summary="Thoughts">
+            {() => <Parts parts={[{ text: entry.text }]} taskId={task.id} />}
+          </Disclosure>
+        ),
+      };
     case "memo":
       return { icon: StickyNote, title: "Note", notes: [entry.name], body: data("Value", entry.value) };
     case "step":

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { httpUrl, id, label, microUsd } from "./fields";
+import { word } from "./route";
 
 const mediaType = z
   .string()
@@ -21,12 +22,18 @@ export const price = z.strictObject({
   perMillionOutputTokens: microUsd.max(1e11).default(0),
 });
 
+export const reasoningEfforts = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+
 export const modelRuntime = z.object({
   kind: z.literal("model"),
   providerId: id,
   model: label,
   instructions: z.string().max(100_000).default(""),
   temperature: z.number().min(0).max(2).optional(),
+  /** How hard a reasoning model thinks. Where absent, as hard as its provider likes. */
+  reasoningEffort: word(reasoningEfforts).optional(),
+  /** The model's window. Where absent, it is learnt from the provider's refusal. */
+  contextTokens: z.int().min(256).max(100_000_000).optional(),
   /** Offers the model `ask_caller`. */
   askCaller: z.boolean().default(true),
   /** Offers the model `reject_task`. */
@@ -48,6 +55,8 @@ export const remoteRuntime = z.object({
   url: httpUrl,
   /** Used in place of the endpoint that the remote Card names. */
   endpoint: httpUrl.optional(),
+  /** False asks for the whole answer, though the remote Card offers a stream. */
+  streaming: z.boolean().optional(),
 });
 
 export const moduleRuntime = z.object({

@@ -1,9 +1,17 @@
 import { z } from "zod";
 import type { JsonObject } from "../content";
 import { agentSpec, modelRuntime, moduleRuntime, remoteRuntime, skill } from "./agent-spec";
-import { attempt } from "./connections";
 import { id } from "./fields";
-import { credential, defineRoutes, numberedPageQuery, page, pageQuery, time, verbatim } from "./route";
+import {
+  attempt,
+  credential,
+  defineRoutes,
+  numberedPageQuery,
+  page,
+  pageQuery,
+  time,
+  verbatim,
+} from "./route";
 
 /** `auth` is kept beside the agent's versions. Left out, it stays while the URLs do; null clears it. */
 export const remoteInput = remoteRuntime.extend({

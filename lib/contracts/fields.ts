@@ -20,3 +20,8 @@ export const httpUrl = z
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, "Must not contain control characters")
   .pipe(z.url({ protocol: /^https?$/, error: "Must be a URL that starts with http:// or https://" }))
   .refine((url) => !/^\w+:\/\/[^/?#]*@/.test(url), "Must not contain a user name or password");
+
+export const headerName = z
+  .string()
+  .trim()
+  .regex(/^[\w!#$%&'*+.^`|~-]{1,100}$/, "Must be a header name, such as Authorization");

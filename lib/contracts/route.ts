@@ -97,3 +97,10 @@ export const verbatim = <Value>(description: string) => z.custom<Value>().descri
 
 export const page = <Item extends z.ZodType>(item: Item) =>
   z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+
+/** Trying an outside server is a 200 either way. */
+export const attempt = <Found extends z.ZodRawShape>(found: Found) =>
+  z.discriminatedUnion("ok", [
+    z.object({ ok: z.literal(true), ...found }),
+    z.object({ ok: z.literal(false), error: z.string() }),
+  ]);

@@ -1,7 +1,8 @@
 import { accountRoutes } from "./accounts";
 import { agentRoutes } from "./agents";
-import { connectionRoutes } from "./connections";
 import { keyRoutes } from "./keys";
+import { mcpServerRoutes } from "./mcp-servers";
+import { providerRoutes } from "./providers";
 import { taskRoutes } from "./tasks";
 import { teamRoutes } from "./team";
 import { usageRoutes } from "./usage";
@@ -12,7 +13,8 @@ export const apiRoot = "/api/v1";
 export const routes = {
   ...accountRoutes,
   ...teamRoutes,
-  ...connectionRoutes,
+  ...providerRoutes,
+  ...mcpServerRoutes,
   ...agentRoutes,
   ...keyRoutes,
   ...taskRoutes,

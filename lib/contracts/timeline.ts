@@ -55,7 +55,15 @@ export const timelineEntry = z.discriminatedUnion("type", [
   moment("held", { amountMicroUsd: z.int() }),
   moment("artifact", { artifact, append: z.boolean().default(false), lastChunk: z.boolean().default(false) }),
   moment("tool-call", toolCall.shape),
-  moment("tool-result", { callId: z.string(), tool: z.string(), output: json, isError: z.boolean() }),
+  moment("tool-result", {
+    callId: z.string(),
+    tool: z.string(),
+    output: json,
+    isError: z.boolean(),
+    files: z.array(part).optional(),
+  }),
+  /** What a model thought. Callers never see it. */
+  moment("reasoning", { text: z.string() }),
   moment("memo", { name: z.string(), value: json }),
   /** A step is over and paid for. Its outcome is null if it was cut short. */
   moment("step", { outcome: z.string().nullable(), entries }),

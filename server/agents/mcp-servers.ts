@@ -1,4 +1,4 @@
-import type { McpServerChange, McpServerInput } from "@/lib/contracts/connections";
+import type { McpServerChange, McpServerInput } from "@/lib/contracts/mcp-servers";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";

@@ -1,4 +1,4 @@
-import type { ProviderChange, ProviderInput } from "@/lib/contracts/connections";
+import type { ProviderChange, ProviderInput } from "@/lib/contracts/providers";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";

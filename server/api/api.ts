@@ -1,8 +1,9 @@
 import type { ApiDeps } from "./handler";
 import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
-import { connectionHandlers } from "./handlers/connections";
 import { keyHandlers } from "./handlers/keys";
+import { mcpServerHandlers } from "./handlers/mcp-servers";
+import { providerHandlers } from "./handlers/providers";
 import { taskHandlers } from "./handlers/tasks";
 import { teamHandlers } from "./handlers/team";
 import { usageHandlers } from "./handlers/usage";
@@ -21,7 +22,8 @@ export function createApi(deps: ApiDeps): Api {
   const router = createRouter(deps, {
     ...accountHandlers(deps),
     ...teamHandlers(deps),
-    ...connectionHandlers(deps),
+    ...providerHandlers(deps),
+    ...mcpServerHandlers(deps),
     ...agentHandlers(deps),
     ...keyHandlers(deps),
     ...taskHandlers(deps, feed),

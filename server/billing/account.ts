@@ -1,8 +1,16 @@
 import type { Price } from "@/lib/contracts/agent-spec";
 
-export interface Usage {
+export interface TokenCounts {
   inputTokens: number;
   outputTokens: number;
+  /** Those of the input that the provider read from its cache, and those that it wrote to it. */
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
+  /** Those of the output that went on thinking. */
+  reasoningTokens?: number;
+}
+
+export interface Usage extends TokenCounts {
   /** Counted by Berth from the text, because the provider gave no figures. */
   estimated: boolean;
 }

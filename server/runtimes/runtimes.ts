@@ -2,7 +2,7 @@ import type { AgentSpec } from "@/lib/contracts/agent-spec";
 import type { Runtime } from "../tasks/runtime";
 import { admitOutputModes, admitParts, admitTextFiles } from "./admit";
 import { UnreadableFile } from "./files";
-import { listMcpTools, type McpServerRow } from "./model/mcp";
+import { listMcpTools, type McpServerRow } from "./mcp/session";
 import { modelRunner } from "./model/model-runner";
 import type { ProviderRow } from "./model/providers";
 import { testProvider } from "./model/test-provider";

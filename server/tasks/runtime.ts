@@ -2,6 +2,7 @@
 import type { Artifact, Identity, Json, Message, Part } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { AgentVersion } from "../agents/versions";
+import type { TokenCounts } from "../billing/account";
 
 export interface ToolCall {
   callId: string;
@@ -9,10 +10,26 @@ export interface ToolCall {
   input: Json;
 }
 
+export interface ToolResult {
+  output: Json;
+  isError: boolean;
+  /** Pictures and other files that came with the output, as bytes. */
+  files?: Part[];
+}
+
+/** What a model thought before it spoke or called a tool. */
+export interface Reasoning {
+  /** Empty where the provider shows none of it. */
+  text: string;
+  /** What the provider needs in order to take it back, such as a signature. */
+  providerData?: Json;
+}
+
 /** What a runtime writes down for its later steps and for the owner. Callers never see it. */
 export type Note =
   | ({ kind: "tool-call"; providerData?: Json } & ToolCall)
-  | { kind: "tool-result"; callId: string; tool: string; output: Json; isError: boolean }
+  | ({ kind: "tool-result"; callId: string; tool: string } & ToolResult)
+  | ({ kind: "reasoning" } & Reasoning)
   | { kind: "memo"; name: string; value: Json };
 
 /** The owner's word on one tool call. */
@@ -111,7 +128,7 @@ export type RuntimeEvent =
   /** Comes before any tokens are used. The runtime goes on only once the money for them is held. */
   | { type: "reserve"; inputTokens: number }
   /** Without it, a step that reserved is charged an estimate. */
-  | { type: "usage"; inputTokens: number; outputTokens: number }
+  | ({ type: "usage" } & TokenCounts)
   | Outcome;
 
 export interface Runtime {

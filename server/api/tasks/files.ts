@@ -10,7 +10,7 @@ import type { ApiDeps } from "../handler";
 const fileIdOf = ({ raw = "", filename = "" }: Part) =>
   createHash("sha256").update(raw).update(`/${filename}`).digest("hex").slice(0, 32);
 
-function showPart(part: Part): ShownPart {
+export function showPart(part: Part): ShownPart {
   const { raw, ...rest } = part;
   return raw === undefined
     ? rest
@@ -25,6 +25,7 @@ export const withoutBytes = <Holder extends { parts: Part[] }>({ parts, ...rest 
 
 function partsOf(event: TaskEvent): Part[] {
   if (event.type === "artifact") return event.artifact.parts;
+  if (event.type === "note" && event.note.kind === "tool-result") return event.note.files ?? [];
   return ("message" in event && event.message?.parts) || [];
 }
 

@@ -3,12 +3,17 @@ import type { Entry } from "../../billing/account";
 import type { TaskEvent } from "../../tasks/events";
 import type { Note } from "../../tasks/runtime";
 import type { ApiDeps } from "../handler";
-import { withoutBytes } from "./files";
+import { showPart, withoutBytes } from "./files";
 
 type TypedByKind<Each> = Each extends { kind: infer Kind } ? Each & { type: Kind } : never;
 
 const showEntries = (entries: Entry[]) =>
   entries.map((entry) => ({ ...entry, amountMicroUsd: entry.amount }));
+
+const showNote = (note: Note) =>
+  note.kind === "tool-result"
+    ? { ...note, type: note.kind, files: note.files?.map(showPart) }
+    : ({ ...note, type: note.kind } as TypedByKind<typeof note>);
 
 /** The contract then leaves out whatever only the engine needs. */
 function show(event: TaskEvent) {
@@ -22,7 +27,7 @@ function show(event: TaskEvent) {
     case "artifact":
       return { ...event, artifact: withoutBytes(event.artifact) };
     case "note":
-      return { ...event.note, type: event.note.kind } as TypedByKind<Note>;
+      return showNote(event.note);
     case "step":
       return { ...event, outcome: event.outcome?.type ?? null, entries: showEntries(event.entries) };
     case "refunded":

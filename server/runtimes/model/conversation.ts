@@ -1,12 +1,8 @@
 /** Reads a transcript as a model sees it: who said what, and where each tool call stands. */
 import { z } from "zod";
 import { textOf, type Json, type Part } from "@/lib/content";
-import type { Approval, Moment, Note, RuntimeEvent, ToolCall } from "../../tasks/runtime";
-
-export interface ToolResult {
-  output: Json;
-  isError: boolean;
-}
+import type { Approval, Moment, Note, RuntimeEvent, ToolCall, ToolResult } from "../../tasks/runtime";
+import { CallerFiles } from "./caller-files";
 
 export interface Call extends ToolCall {
   providerData?: Json;
@@ -28,8 +24,6 @@ const questionOf = ({ tool, input }: ToolCall) =>
   tool === askCaller ? questionInput.safeParse(input).data?.question : undefined;
 
 const memos = {
-  /** The bytes of a file that came as a URL, which may have expired by the next step. */
-  file: z.object({ url: z.string(), file: z.custom<Part>() }),
   "tool-started": z.string(),
   "invalid-answer": z.object({ answer: z.string(), correction: z.string() }),
 };
@@ -51,8 +45,8 @@ const asText = (parts: Part[]) =>
 
 export class Conversation {
   readonly entries: Entry[] = [];
+  readonly files = new CallerFiles();
   private readonly calls = new Map<string, Call>();
-  private readonly files = new Map<string, Part>();
 
   constructor(transcript: readonly Moment[]) {
     for (const moment of transcript) this.add(moment);
@@ -66,11 +60,6 @@ export class Conversation {
   /** Every part that the caller sent, and that was not the text of an answer. */
   get callerParts(): Part[] {
     return this.entries.flatMap((entry) => (entry.role === "caller" ? entry.parts : []));
-  }
-
-  /** The part with its bytes, if it is a URL that has been fetched. */
-  fetched(part: Part): Part {
-    return (part.url !== undefined && this.files.get(part.url)) || part;
   }
 
   /** Models reuse call ids. Here each names one call, so that an approval can cover no other. */
@@ -100,8 +89,7 @@ export class Conversation {
 
     const started = readMemo("tool-started", note);
     if (started) this.update(started, { started: true });
-    const fetched = readMemo("file", note);
-    if (fetched) this.files.set(fetched.url, fetched.file);
+    this.files.add(note);
     const invalid = readMemo("invalid-answer", note);
     if (invalid) {
       this.say(invalid.answer);

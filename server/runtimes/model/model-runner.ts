@@ -8,18 +8,15 @@ import { LimitReached, type Note, type RuntimeEvent, type StepInput } from "../.
 import { isFile } from "../files";
 import type { Runner } from "../runner";
 import { callModel, wholeReply } from "./call-model";
+import { modelInputModes } from "./caller-files";
 import { conclude } from "./conclude";
 import { Conversation } from "./conversation";
-import { fetchFiles } from "./fetch-files";
 import { buildPrompt, estimateInput } from "./prompt";
 import { openProvider } from "./providers";
 import { nextOutcome, runCalls } from "./run-calls";
 import { compileSchema, schemaInstruction } from "./structured-output";
 import type { Tool } from "./tool";
 import { openToolbox } from "./toolbox";
-
-const images = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-const inputModes = ["text/plain", "text/*", "application/json", "application/pdf", ...images];
 
 async function findProvider(
   core: Core,
@@ -86,8 +83,9 @@ async function* step(
   signal: AbortSignal,
 ): AsyncGenerator<RuntimeEvent> {
   const conversation = new Conversation(input.transcript);
-  yield* fetchFiles(core, conversation, input.agent.spec.inputModes ?? inputModes, signal);
-  const files = conversation.callerParts.filter(isFile).map((part) => conversation.fetched(part));
+  const inputModes = input.agent.spec.inputModes ?? modelInputModes;
+  yield* conversation.files.read(core, conversation.callerParts, inputModes, signal);
+  const files = conversation.callerParts.filter(isFile).map((part) => conversation.files.fetched(part));
   const { tools, close } = await openToolbox(core, spec, input, files, signal);
   try {
     yield* runCalls(conversation, tools);
@@ -124,7 +122,7 @@ async function* step(
 
 export const modelRunner = (core: Core, spec: ModelRuntimeSpec): Runner => ({
   defaults: {
-    inputModes,
+    inputModes: modelInputModes,
     outputModes: spec.outputSchema ? ["application/json"] : ["text/plain", "text/markdown"],
     skills: [],
   },

@@ -10,8 +10,8 @@ import type { Part } from "@/lib/content";
 import { isJsonObject } from "@/lib/json";
 import { estimateTokens } from "../../billing/pricing";
 import type { Moment, TaskResult } from "../../tasks/runtime";
-import { decodeText, isTextFile } from "../files";
 import { mediaTypeOf } from "../media-types";
+import { isFileMemo } from "./caller-files";
 import { Conversation, type Call, type Entry } from "./conversation";
 import { describeTask } from "./describe-task";
 
@@ -21,12 +21,7 @@ const text = (text: string): LanguageModelV3TextPart => ({ type: "text", text })
 
 function contentOf(part: Part): Content {
   if (part.text !== undefined) return text(part.text);
-  if (part.data !== undefined) return text(JSON.stringify(part.data));
-  if (part.raw === undefined) return text(`[A file that could not be read: ${part.url}]`);
-  if (isTextFile(part)) {
-    const name = part.filename ? ` name=${JSON.stringify(part.filename)}` : "";
-    return text(`<file${name}>\n${decodeText(part)}\n</file>`);
-  }
+  if (part.raw === undefined) return text(JSON.stringify(part.data));
   return { type: "file", data: part.raw, mediaType: mediaTypeOf(part) ?? "", filename: part.filename };
 }
 
@@ -38,7 +33,9 @@ function outputOf({ result }: Call): LanguageModelV3ToolResultOutput {
 
 function messagesOf(entry: Entry, conversation: Conversation): LanguageModelV3Message[] {
   if (entry.role === "caller") {
-    return [{ role: "user", content: entry.parts.map((part) => contentOf(conversation.fetched(part))) }];
+    return [
+      { role: "user", content: entry.parts.map((part) => contentOf(conversation.files.forModel(part))) },
+    ];
   }
   const named = ({ callId, tool }: Call) => ({ toolCallId: callId, toolName: tool });
   const calls = entry.calls.map((call) => ({
@@ -61,9 +58,7 @@ function messagesOf(entry: Entry, conversation: Conversation): LanguageModelV3Me
 
 /** Of an earlier task the model is told what was said, and not the tool traffic behind it. */
 const wasSaid = (moment: Moment) =>
-  moment.kind === "message" ||
-  moment.kind === "artifact" ||
-  (moment.kind === "memo" && moment.name === "file");
+  moment.kind === "message" || moment.kind === "artifact" || isFileMemo(moment);
 
 export function buildPrompt(sources: {
   instructions: string[];

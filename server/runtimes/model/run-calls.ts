@@ -1,6 +1,6 @@
-import type { Outcome, RuntimeEvent } from "../../tasks/runtime";
+import type { Outcome, RuntimeEvent, ToolResult } from "../../tasks/runtime";
 import { startCall } from "../tracing";
-import { memo, type Call, type Conversation, type ToolResult } from "./conversation";
+import { memo, type Call, type Conversation } from "./conversation";
 import { refusal, type Plan, type Tool } from "./tool";
 
 type Tools = ReadonlyMap<string, Tool>;

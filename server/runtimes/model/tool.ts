@@ -1,8 +1,7 @@
 import type { JSONSchema7 } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { Json } from "@/lib/content";
-import type { Outcome } from "../../tasks/runtime";
-import type { ToolResult } from "./conversation";
+import type { Outcome, ToolResult } from "../../tasks/runtime";
 
 /** Something that a model may call. */
 export interface Tool {

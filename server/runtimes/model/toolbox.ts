@@ -6,9 +6,9 @@ import { isJsonObject } from "@/lib/json";
 import type { Core } from "../../core/core";
 import { throughOutage } from "../../core/outage";
 import type { StepInput } from "../../tasks/runtime";
+import { connectMcp, type McpSession } from "../mcp/session";
 import { askCaller, questionInput } from "./conversation";
 import { delegateTools } from "./delegate-tools";
-import { connectMcp, type McpSession } from "./mcp";
 import { refusal, withInput, type Tool } from "./tool";
 
 const askTool: Tool = {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Json } from "@/lib/content";
 import type { Core } from "../../core/core";
 import { upstreamError } from "../upstream-error";
-import type { ToolResult } from "./conversation";
+import type { ToolResult } from "../../tasks/runtime";
 
 export interface McpServerRow {
   name: string;

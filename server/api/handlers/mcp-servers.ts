@@ -1,0 +1,21 @@
+import type { mcpServerRoutes } from "@/lib/contracts/mcp-servers";
+import {
+  createMcpServer,
+  deleteMcpServer,
+  getMcpServer,
+  listMcpServers,
+  updateMcpServer,
+} from "../../agents/mcp-servers";
+import { attempt } from "../attempt";
+import type { ApiDeps, Handlers } from "../handler";
+
+export const mcpServerHandlers = (deps: ApiDeps): Handlers<typeof mcpServerRoutes> => ({
+  createMcpServer: ({ actor, body }) => createMcpServer(deps, actor, body),
+  listMcpServers: ({ actor, query }) => listMcpServers(deps, actor, query),
+  updateMcpServer: ({ actor, id, body }) => updateMcpServer(deps, actor, id, body),
+  deleteMcpServer: ({ actor, id }) => deleteMcpServer(deps, actor, id),
+  async testMcpServer({ actor, id }) {
+    const server = await getMcpServer(deps.db, actor, id);
+    return attempt(deps.runtimes.listMcpTools(server).then((tools) => ({ tools })));
+  },
+});
