@@ -86,6 +86,7 @@ export const settings = z.object({
   BERTH_MAX_INPUT_BYTES: whole(64 * 2 ** 20),
   BERTH_MAX_OUTPUT_BYTES: whole(20 * 2 ** 20),
   BERTH_MAX_RUN_SECONDS: span(3600),
+  BERTH_MODEL_IDLE_SECONDS: span(300),
   BERTH_CONTEXT_CHARS: whole(100_000, 0),
   BERTH_MAX_DELEGATION_DEPTH: whole(4),
   BERTH_MAX_CHILD_QUESTIONS: whole(3, 0),
