@@ -8,7 +8,7 @@ export default defineConfig(({ mode }) => ({
   root,
   resolve: { alias: { "@": root } },
   test: {
-    include: [`test/interop/${mode === "model" ? "real-model" : "{frameworks,example}"}.test.ts`],
+    include: [`test/interop/${mode === "model" ? "real-model" : "!(real-model)"}.test.ts`],
     globalSetup: ["test/support/setup/embedded.ts"],
     setupFiles: ["test/support/setup/each-file.ts"],
     fileParallelism: false,
