@@ -1,34 +1,53 @@
+import { availableParallelism } from "node:os";
 import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 
-const project = (name: string, test: TestProjectInlineConfiguration["test"]) => ({
-  extends: true as const,
-  test: { name, setupFiles: ["test/support/setup/each-file.ts"], ...test },
-});
+/** What can differ on the embedded store: its one connection, its driver, its backups, its start and stop. */
+const storeSensitive = ["test/integration/{api,backup,host,push,signing,tasks,wire}/**/*.test.ts"];
 
-export default defineConfig({
-  resolve: { alias: { "@": import.meta.dirname } },
-  test: {
-    // Tests wait for conditions, so these limits only ever end one that hangs.
-    testTimeout: 120_000,
-    hookTimeout: 180_000,
-    maxWorkers: "100%",
-    // Files share nothing but loaded modules, and loading them again for each would take minutes in all.
-    isolate: false,
-    projects: [
-      project("unit", { include: ["test/unit/**/*.test.ts"] }),
-      project("pglite", {
-        include: ["test/integration/**/*.test.ts"],
-        globalSetup: ["test/support/setup/embedded.ts"],
-      }),
-      project("postgres", {
-        include: ["test/{integration,postgres}/**/*.test.ts"],
-        globalSetup: ["test/support/setup/postgres.ts"],
-        env: { TEST_STORE: "postgres" },
-      }),
-      project("browser", {
-        include: ["test/browser/**/*.test.ts"],
-        globalSetup: ["test/support/setup/embedded.ts", "test/support/setup/dashboard.ts"],
-      }),
-    ],
-  },
+const saveCpu = new URL("test/support/setup/save-cpu.mjs", import.meta.url);
+
+// `npm run test:all` is the mode "all": every combination, and no short cut.
+export default defineConfig(({ mode }) => {
+  const all = mode === "all";
+  const env = all
+    ? { TEST_MATRIX: "all" }
+    : { NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} --import=${saveCpu}` };
+
+  const project = (name: string, test: TestProjectInlineConfiguration["test"]) => ({
+    resolve: { alias: { "@": import.meta.dirname } },
+    test: {
+      name,
+      setupFiles: ["test/support/setup/each-file.ts"],
+      // Tests wait for conditions, so these limits only ever end one that hangs.
+      testTimeout: 120_000,
+      hookTimeout: 180_000,
+      // Files share nothing but loaded modules, and loading them again for each would take minutes in all.
+      isolate: false,
+      ...test,
+      env: { ...env, ...test?.env },
+    },
+  });
+
+  return {
+    test: {
+      // One more than the cores, since many tests wait for a lease to run out or a retry to come due.
+      maxWorkers: availableParallelism() + 1,
+      projects: [
+        project("unit", { include: ["test/unit/**/*.test.ts"] }),
+        project("pglite", {
+          include: all ? ["test/integration/**/*.test.ts"] : storeSensitive,
+          globalSetup: ["test/support/setup/embedded.ts"],
+        }),
+        project("postgres", {
+          include: ["test/{integration,postgres}/**/*.test.ts"],
+          globalSetup: ["test/support/setup/postgres.ts"],
+          env: { TEST_STORE: "postgres" },
+        }),
+        project("browser", {
+          include: ["test/browser/**/*.test.ts"],
+          globalSetup: ["test/support/setup/embedded.ts", "test/support/setup/dashboard.ts"],
+        }),
+      ],
+    },
+  };
 });
