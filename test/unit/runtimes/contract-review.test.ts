@@ -95,3 +95,23 @@ test("a contract's markup stays text in the suggestions", async () => {
   const [, { artifact }] = await run([{ text: "The Buyer shall pay a penalty ![x](y) <img>" }]);
   expect(artifact.parts[0].text).toContain("!\\[x\\](y) \\<img\\>");
 });
+
+test.each([
+  [
+    "Delay\nIf the goods come after the date that was agreed with the\nBuyer, a penalty is\ndue.",
+    "If the goods come after the date that was agreed with the Buyer, a penalty is due.",
+  ],
+  ["The parties agree:\nPenalty\nIt is 5% a day.", "Penalty"],
+  ["The Supplier shall pay a pen-\nalty.", "The Supplier shall pay a pen-alty."],
+  [
+    "乙方未能按照本合同约定的时间和地点交付全部货物的，应当\n向甲方支付罚\n款。",
+    "乙方未能按照本合同约定的时间和地点交付全部货物的，应当向甲方支付罚 款。",
+  ],
+])("an excerpt runs over a wrapped line, and stops at a heading: %j", async (text, excerpt) => {
+  expect((await review(text)).findings.find(({ clause }) => clause === "penalty").excerpt).toBe(excerpt);
+});
+
+test("a denial holds across a wrapped line of Chinese", async () => {
+  const text = "本合同自双方签字盖章之日起生效，有效期为一年，期满后不\n自动续约。";
+  expect(having("risky", await review(text))).toEqual([]);
+});
