@@ -25,7 +25,7 @@ export const templates: Template[] = [
   {
     id: "contract-review",
     title: "Contract review",
-    summary: "Checks a contract, in English or Chinese, against your list of clauses.",
+    summary: "Checks a Word, PDF or text contract, in English or Chinese, against your clauses.",
     icon: Scale,
     draft: {
       name: "Contract review",

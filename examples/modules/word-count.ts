@@ -1,7 +1,8 @@
-import { defineModule, z } from "berth-a2a/module";
+import { defineModule, documentModes, z } from "berth-a2a/module";
 
 export default defineModule({
   description: "Counts the words of a text.",
+  inputModes: documentModes,
   options: z.object({ top: z.int().min(1).default(3) }),
 
   async *run({ parts, options, readText }) {

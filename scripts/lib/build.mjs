@@ -1,10 +1,11 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { mustRun, root, whenStale } from "./steps.mjs";
 
 export const serverBundle = join(root, "dist/berth.js");
 
 const moduleApi = "server/runtimes/module/api.ts";
+const documentReader = "server/runtimes/files/reader/main.ts";
 
 /** The path of a file in an installed package. */
 export const installed = (path) => join(root, "node_modules", path);
@@ -31,7 +32,7 @@ export const buildServer = () =>
       await rm(join(root, "dist"), { recursive: true, force: true });
       await esbuild.build({
         absWorkingDir: root,
-        entryPoints: { berth: "server/main.ts", module: moduleApi },
+        entryPoints: { berth: "server/main.ts", module: moduleApi, "document-reader": documentReader },
         outdir: "dist",
         bundle: true,
         // Each command loads only what it uses.
@@ -41,6 +42,8 @@ export const buildServer = () =>
         format: "esm",
         target: "node20",
       });
+      // All that is needed of a package of 70 MB: without them, PDFs lose their Chinese and Japanese text.
+      await cp(installed("pdfjs-dist/cmaps"), join(root, "dist/cmaps"), { recursive: true });
       // Its helper process would otherwise live as long as the server that `npm start` goes on to run.
       await esbuild.stop();
     },

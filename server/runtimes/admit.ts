@@ -1,12 +1,27 @@
 import type { Part } from "@/lib/content";
 import { BerthError, invalid } from "../core/errors";
-import { decodeText, isTextFile, UnreadableFile, whyNotTaken } from "./files";
+import { decodeText, fromDataUrl, isTextFile, UnreadableFile, whyNotTaken } from "./files";
 import { isAmong } from "./media-types";
 import type { Profile } from "./runner";
 
+/** Runs a check on one field of a part, and refuses the message if the file turns out unreadable. */
+function checking<Result>(index: number, field: string, check: () => Result): Result {
+  try {
+    return check();
+  } catch (error) {
+    throw error instanceof UnreadableFile
+      ? invalid(`message.parts[${index}].${field}`, error.message)
+      : error;
+  }
+}
+
 export function admitParts({ inputModes }: Profile, parts: readonly Part[]): void {
+  if (inputModes.includes("*/*")) return;
   parts.forEach((part, index) => {
-    const message = whyNotTaken(part, inputModes);
+    const message = whyNotTaken(
+      checking(index, "url", () => fromDataUrl(part)),
+      inputModes,
+    );
     if (!message) return;
     const fields = [{ field: `message.parts[${index}].mediaType`, message }];
     throw new BerthError("unsupported-content", message, { fields });
@@ -15,11 +30,10 @@ export function admitParts({ inputModes }: Profile, parts: readonly Part[]): voi
 
 export function admitTextFiles(parts: readonly Part[]): void {
   parts.forEach((part, index) => {
-    try {
-      if (part.raw !== undefined && isTextFile(part)) decodeText(part);
-    } catch (error) {
-      throw error instanceof UnreadableFile ? invalid(`message.parts[${index}].raw`, error.message) : error;
-    }
+    checking(index, part.url === undefined ? "raw" : "url", () => {
+      const file = fromDataUrl(part);
+      if (file.raw !== undefined && isTextFile(file)) decodeText(file);
+    });
   });
 }
 

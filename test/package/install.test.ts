@@ -8,6 +8,8 @@ import { installed } from "@/scripts/lib/build.mjs";
 import { root } from "@/scripts/lib/steps.mjs";
 import { freePort, launch, tempDir, untilReady } from "@/test/support/berth";
 import { collect, officialClient, userMessage } from "@/test/support/caller";
+import { docx, paragraph, pdf, xlsx } from "@/test/support/documents";
+import { filePart, host } from "@/test/support/hosting";
 import { signUp } from "@/test/support/owner";
 
 /** An empty cache shows up anything that would be downloaded other than packages. */
@@ -43,6 +45,19 @@ async function doTheMainJob(url: string, name = "echo") {
     "Ahoy",
   );
   expect((await owner.api.listTasks()).items).toMatchObject([{ state: "completed" }]);
+  await readDocuments(owner);
+}
+
+/** Documents are read by a second program, with files of its own, which each kind of install must find. */
+async function readDocuments(owner) {
+  const reviewer = await host(owner, { kind: "module", name: "contract-review" });
+  const { artifacts } = await reviewer.sendParts([
+    filePart(docx(paragraph("A penalty is due.")), { filename: "a.docx" }),
+    filePart(xlsx({ Terms: { A1: "Non-refundable" } }), { filename: "a.xlsx" }),
+    filePart(pdf("乙方应赔偿一切损失。"), { filename: "a.pdf" }),
+  ]);
+  const risks = artifacts[0].parts[0].data.findings.filter(({ status }) => status === "risky");
+  expect(risks.map(({ document }) => document).sort()).toEqual([1, 2, 3]);
 }
 
 test("npm start takes a bare clone to a running Berth, and does no set-up the second time", async () => {

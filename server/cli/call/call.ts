@@ -4,9 +4,9 @@ import { basename } from "node:path";
 import { createInterface } from "node:readline";
 import { SendMessageRequest, TaskState } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
-import mime from "mime";
 import type { Part } from "@/lib/content";
 import { describeError, OperatorError } from "../../core/errors";
+import { mediaTypeOf } from "../../runtimes/media-types";
 import {
   callerKey,
   cardFileUrl,
@@ -31,8 +31,8 @@ async function filePart(path: string): Promise<Part> {
   const bytes = await readFile(path).catch((error) => {
     throw new OperatorError(`Cannot attach ${path}: ${describeError(error)}.`);
   });
-  const mediaType = mime.getType(path) ?? "application/octet-stream";
-  return { raw: bytes.toString("base64"), filename: basename(path), mediaType };
+  const file = { raw: bytes.toString("base64"), filename: basename(path) };
+  return { ...file, mediaType: mediaTypeOf(file) };
 }
 
 async function connect(cardUrl: URL): Promise<Client> {

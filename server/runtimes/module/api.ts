@@ -5,6 +5,7 @@ import type { RuntimeEvent, StepInput } from "../../tasks/runtime";
 
 export { z } from "zod";
 export { textOf } from "@/lib/content";
+export { documentModes } from "../media-types";
 export type { Artifact, Json, JsonObject, Message, Part } from "@/lib/content";
 export type { Moment, RuntimeEvent, TaskResult } from "../../tasks/runtime";
 
@@ -19,7 +20,7 @@ export interface Turn<Options> extends Omit<StepInput, "agent"> {
   accepts(mediaType: string): boolean;
   /** A file's bytes, sent or fetched. If they cannot be had, the task is rejected with the reason. */
   readBytes(file: Part): Promise<Uint8Array>;
-  /** A file's text, decoded by its declared charset, without a BOM and with `\n` for line ends. */
+  /** The text of a text, Word, Excel or PDF file, with `\n` for line ends. One that cannot be read rejects the task. */
   readText(file: Part): Promise<string>;
 }
 
@@ -27,7 +28,7 @@ export interface AgentModule<Options = unknown> {
   description: string;
   /** Listed in the Card of an agent that names no skills of its own. */
   skills?: { id: string; name: string; description?: string; tags?: string[]; examples?: string[] }[];
-  /** Media types, which may have wildcards. Both are `text/*` and `application/json` by default. */
+  /** Media types, which may have wildcards. Both are `text/*` and `application/json` by default. See `documentModes`. */
   inputModes?: string[];
   outputModes?: string[];
   /** A zod object: what an owner may set for each agent. */

@@ -3,7 +3,7 @@ import type { Part } from "@/lib/content";
 import type { ModuleRuntimeSpec } from "@/lib/contracts/agent-spec";
 import type { Core } from "../../core/core";
 import { invalid, parse } from "../../core/errors";
-import { decodeText, withBytes } from "../files";
+import { readText, withBytes } from "../files";
 import { isAmong } from "../media-types";
 import { anyMode, type Runner } from "../runner";
 import type { AgentModule } from "./api";
@@ -41,7 +41,7 @@ export function moduleRunner(core: Core, spec: ModuleRuntimeSpec, modules: Modul
         signal,
         accepts: (mediaType) => accepted.length === 0 || isAmong(mediaType, accepted),
         readBytes: async (file) => Buffer.from((await fetched(file)).raw ?? "", "base64"),
-        readText: async (file) => file.text ?? decodeText(await fetched(file)),
+        readText: async (file) => file.text ?? readText(await fetched(file), agent.workspaceId, signal),
       });
       for await (const event of events) yield checkEvent(event);
     },

@@ -1,7 +1,7 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { isFile } from "../../files";
 import { withinTimeLimit } from "../../time-limit";
-import { defineModule, textOf, z, type Json, type Turn } from "../../module/api";
+import { defineModule, documentModes, textOf, z, type Json, type Turn } from "../../module/api";
 import { clause, type Language } from "./clauses";
 import { defaultClauses } from "./default-clauses";
 import { findClause } from "./find-clause";
@@ -9,9 +9,11 @@ import { buildReport, writeSuggestions } from "./report";
 
 const maxChars = 2_000_000;
 
+const isTooLong = (documents: string[]) => documents.reduce((sum, text) => sum + text.length, 0) > maxChars;
+
 const question = {
-  en: "Please send the contract, as text or as a text file.",
-  zh: "请发送需要审查的合同，可以是正文，也可以是文本文件。",
+  en: "Please send the contract, as text or as a text, Word or PDF file.",
+  zh: "请发送需要审查的合同，可以是正文，也可以是文本、Word 或 PDF 文件。",
 };
 
 /** Chinese says in one character about what English says in three letters. */
@@ -35,9 +37,18 @@ function stringsIn(data: Json | undefined): string[] {
 /** Beside a file, text is a covering note: "is force majeure covered?" must not count as the clause. */
 async function readDocuments({ parts, readText }: Turn<unknown>): Promise<string[]> {
   const files = parts.filter(isFile);
-  if (files.length > 0) return (await Promise.all(files.map(readText))).filter((text) => text.trim());
-  const text = parts.flatMap((part) => part.text ?? stringsIn(part.data)).join("\n");
-  return readsAsContract(text) ? [text.replace(/\r\n?/g, "\n")] : [];
+  if (files.length === 0) {
+    const text = parts.flatMap((part) => part.text ?? stringsIn(part.data)).join("\n");
+    return readsAsContract(text) ? [text.replace(/\r\n?/g, "\n")] : [];
+  }
+  // Small files can hold long texts, so none is read once there is too much.
+  const documents: string[] = [];
+  for (const file of files) {
+    const text = await readText(file);
+    if (text.trim()) documents.push(text);
+    if (isTooLong(documents)) break;
+  }
+  return documents;
 }
 
 export default defineModule({
@@ -55,6 +66,7 @@ export default defineModule({
       ],
     },
   ],
+  inputModes: documentModes,
   outputModes: ["application/json", "text/markdown", "text/plain"],
   options: z.strictObject({
     language: z
@@ -80,7 +92,7 @@ export default defineModule({
       if (!reviewed) yield { type: "ask", question: [{ text: question[language] }] };
       return;
     }
-    if (documents.reduce((sum, text) => sum + text.length, 0) > maxChars) {
+    if (isTooLong(documents)) {
       yield {
         type: "reject",
         reason: `The contract is longer than ${maxChars} characters. Send it in parts.`,
