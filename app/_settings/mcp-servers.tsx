@@ -10,6 +10,9 @@ import { actionsColumn, Table, TwoLines } from "../_ui/table";
 import { ConnectionActions } from "./connection-actions";
 import { McpServerDialog } from "./mcp-server-dialog";
 
+const credentialsOf = ({ auth, headerNames }: McpServer) =>
+  [...(auth ? ["OAuth"] : []), ...headerNames].join(", ") || "None";
+
 export function McpServers() {
   const api = useApi();
   const { canEdit } = useSession();
@@ -60,7 +63,7 @@ export function McpServers() {
                 grow: true,
                 cell: ({ name, url }) => <TwoLines below={url}>{name}</TwoLines>,
               },
-              { name: "Headers", from: "sm", cell: ({ headerNames }) => headerNames.join(", ") || "None" },
+              { name: "Credentials", from: "sm", cell: credentialsOf },
               canEdit && actions,
             ]}
           />

@@ -2,13 +2,23 @@ import { z } from "zod";
 import { headerName, httpUrl, label } from "./fields";
 import { attempt, credential, defineRoutes, page, pageQuery, time } from "./route";
 
+/** OAuth's client credentials. The server is asked for the `tokenUrl` and `scope` that are left out. */
+const mcpAuth = z.object({
+  type: z.literal("oauth"),
+  clientId: credential.min(1, "Must not be empty"),
+  clientSecret: z.string().trim().min(1, "Must not be empty").max(8000),
+  tokenUrl: httpUrl.optional(),
+  scope: credential.optional(),
+});
+
 export const mcpServerInput = z.object({
   name: label,
   url: httpUrl,
   headers: z.record(headerName, credential).nullish(),
+  auth: mcpAuth.nullish(),
 });
 
-/** What is left out is kept, and null clears. A new `url` also clears the stored `headers`. */
+/** What is left out is kept, and null clears. A new `url` also clears the stored `headers` and `auth`. */
 export const mcpServerChange = mcpServerInput.partial();
 
 export const mcpServer = z.object({
@@ -16,6 +26,14 @@ export const mcpServer = z.object({
   name: z.string(),
   url: z.string(),
   headerNames: z.array(z.string()),
+  auth: z
+    .object({
+      type: z.literal("oauth"),
+      clientId: z.string(),
+      tokenUrl: z.string().optional(),
+      scope: z.string().optional(),
+    })
+    .nullable(),
   trusted: z.boolean(),
   createdAt: time,
 });
@@ -42,7 +60,7 @@ export const mcpServerRoutes = defineRoutes({
     method: "PATCH",
     path: "/mcp-servers/{id}",
     access: "member",
-    summary: "Change an MCP server; a new URL clears its stored headers",
+    summary: "Change an MCP server; a new URL clears its stored credentials",
     body: mcpServerChange,
     response: mcpServer,
   },
@@ -63,6 +81,7 @@ export const mcpServerRoutes = defineRoutes({
   },
 });
 
+export type McpAuth = z.infer<typeof mcpAuth>;
 export type McpServer = z.infer<typeof mcpServer>;
 export type McpServerInput = z.infer<typeof mcpServerInput>;
 export type McpServerChange = z.infer<typeof mcpServerChange>;

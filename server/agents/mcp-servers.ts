@@ -1,4 +1,4 @@
-import type { McpServerChange, McpServerInput } from "@/lib/contracts/mcp-servers";
+import type { McpAuth, McpServerChange, McpServerInput } from "@/lib/contracts/mcp-servers";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";
@@ -10,10 +10,40 @@ import type { Secrets } from "../core/secrets";
 import { requireUnused } from "./references";
 import { accessAfter } from "./saved-url";
 
-const show = (secrets: Secrets, row: McpServer) => ({
-  ...row,
-  headerNames: row.sealedHeaders ? Object.keys(JSON.parse(secrets.open(row.sealedHeaders))) : [],
-});
+/** `trusted` says that the admin gave its `tokenUrl`. A member may set one beside the admin's URL. */
+export type SavedAuth = McpAuth & { trusted: boolean };
+
+export const headersOf = (secrets: Secrets, row: Pick<McpServer, "sealedHeaders">): Record<string, string> =>
+  row.sealedHeaders ? JSON.parse(secrets.open(row.sealedHeaders)) : {};
+
+export const authOf = (secrets: Secrets, row: Pick<McpServer, "sealedAuth">): SavedAuth | null =>
+  row.sealedAuth ? JSON.parse(secrets.open(row.sealedAuth)) : null;
+
+function show(secrets: Secrets, row: McpServer) {
+  const auth = authOf(secrets, row);
+  return {
+    ...row,
+    headerNames: Object.keys(headersOf(secrets, row)),
+    auth: auth && { type: auth.type, clientId: auth.clientId, tokenUrl: auth.tokenUrl, scope: auth.scope },
+  };
+}
+
+/** The columns that belong to one URL. `kept` is null when the URL is new. */
+function accessColumns(secrets: Secrets, actor: Actor, kept: McpServer | null, given: McpServerChange) {
+  const { headers, auth } = given;
+  const before = kept && { trusted: kept.trusted, sealed: kept.sealedHeaders };
+  const { trusted, sealed } = accessAfter(secrets, actor, before, headers && JSON.stringify(headers));
+  if (auth === undefined) return { trusted, sealedHeaders: sealed, sealedAuth: kept?.sealedAuth ?? null };
+
+  const old = kept && authOf(secrets, kept);
+  const isTrusted = old && old.tokenUrl === auth?.tokenUrl ? old.trusted : actor.isAdmin;
+  const sealedAuth =
+    auth && secrets.seal(JSON.stringify({ ...auth, trusted: isTrusted } satisfies SavedAuth));
+  return { trusted, sealedHeaders: sealed, sealedAuth };
+}
+
+const audited = (auth: McpServerChange["auth"]) =>
+  auth === undefined ? {} : { clientId: auth?.clientId ?? null, tokenUrl: auth?.tokenUrl ?? null };
 
 export const getMcpServer = async (db: Tx, { workspaceId }: Actor, id: string) =>
   (await db.mcpServer.findUnique({ where: { id, workspaceId } })) ?? noSuch("MCP server");
@@ -29,14 +59,12 @@ export async function listMcpServers({ db, secrets }: Core, { workspaceId }: Act
 export const createMcpServer = (
   { db, secrets }: Core,
   actor: Actor,
-  { headers, ...fields }: McpServerInput,
+  { headers, auth, ...fields }: McpServerInput,
 ) =>
   db.$transaction(async (tx) => {
-    const { trusted, sealed } = accessAfter(secrets, actor, null, headers && JSON.stringify(headers));
-    const row = await tx.mcpServer.create({
-      data: { ...fields, workspaceId: actor.workspaceId, trusted, sealedHeaders: sealed },
-    });
-    await audit(tx, actor, "mcp-server.create", row.id, fields);
+    const access = accessColumns(secrets, actor, null, { headers, auth });
+    const row = await tx.mcpServer.create({ data: { ...fields, ...access, workspaceId: actor.workspaceId } });
+    await audit(tx, actor, "mcp-server.create", row.id, { ...fields, ...audited(auth) });
     return show(secrets, row);
   });
 
@@ -44,17 +72,20 @@ export const updateMcpServer = (
   { db, secrets }: Core,
   actor: Actor,
   id: string,
-  { headers, ...fields }: McpServerChange,
+  { headers, auth, ...fields }: McpServerChange,
 ) =>
   db.$transaction(async (tx) => {
     const before = await getMcpServer(tx, actor, id);
     const { url = before.url } = fields;
-    const kept = url === before.url ? { trusted: before.trusted, sealed: before.sealedHeaders } : null;
-    const { trusted, sealed } = accessAfter(secrets, actor, kept, headers && JSON.stringify(headers));
+    const access = accessColumns(secrets, actor, url === before.url ? before : null, { headers, auth });
     // The URL is always written with its credential, so that two saves at once cannot mix theirs.
-    const data = { ...fields, url, trusted, sealedHeaders: sealed };
-    const row = await tx.mcpServer.update({ where: { id }, data });
-    await audit(tx, actor, "mcp-server.update", id, { ...fields, name: row.name, newCredential: !!headers });
+    const row = await tx.mcpServer.update({ where: { id }, data: { ...fields, url, ...access } });
+    await audit(tx, actor, "mcp-server.update", id, {
+      ...fields,
+      ...audited(auth),
+      name: row.name,
+      newCredential: !!(headers || auth),
+    });
     return show(secrets, row);
   });
 

@@ -26,19 +26,25 @@ export interface Outbound {
 const isTrusted = (url: URL, trustedUrls: readonly string[] = []) =>
   trustedUrls.some((trusted) => new URL(trusted).origin === url.origin);
 
+export class ReplyTooLarge extends BerthError {
+  constructor(maxBytes: number) {
+    super("upstream", `The reply is larger than ${maxBytes} bytes.`);
+  }
+}
+
 function limitBody(response: Response, maxBytes: number, onEnd: () => void): Response {
   if (!response.body) onEnd();
   let received = 0;
   const meter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
       received += chunk.length;
-      if (received > maxBytes)
-        throw new BerthError("upstream", `The reply is larger than ${maxBytes} bytes.`);
+      if (received > maxBytes) throw new ReplyTooLarge(maxBytes);
       controller.enqueue(chunk);
     },
-    flush: onEnd,
   });
-  return new Response(response.body?.pipeThrough(meter), response);
+  // Also when the body is dropped half read. Its reader is the one to hear of an error.
+  response.body?.pipeTo(meter.writable).then(onEnd, onEnd);
+  return new Response(response.body && meter.readable, response);
 }
 
 export function createOutbound(config: Pick<Config, "BERTH_ALLOW_NETWORKS">): Outbound {

@@ -19,6 +19,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
   const sealed = {
     provider: newSecret("provider"),
     mcp: newSecret("mcp"),
+    mcpClient: newSecret("mcp-client"),
     remote: newSecret("remote"),
     webhook: newSecret("webhook"),
   };
@@ -33,7 +34,12 @@ export async function fillEveryTable(given: TestSettings = {}) {
   });
   const invitation = await api.createInvitation({ body: { role: "viewer" } });
   await api.createMcpServer({
-    body: { name: "Tools", url: hook.url, headers: { Authorization: sealed.mcp } },
+    body: {
+      name: "Tools",
+      url: hook.url,
+      headers: { Authorization: sealed.mcp },
+      auth: { type: "oauth", clientId: "berth", clientSecret: sealed.mcpClient },
+    },
   });
   await owner.createAgent({
     name: "Remote",

@@ -1,110 +1,98 @@
-import type { CallToolResult, ListToolsResult } from "@ai-sdk/mcp";
-import { z } from "zod";
-import type { Json } from "@/lib/content";
+import type { JsonObject } from "@/lib/content";
 import type { Core } from "../../core/core";
-import { upstreamError } from "../upstream-error";
+import { withDeadline } from "../../core/deadline";
+import { describeError } from "../../core/errors";
 import type { ToolResult } from "../../tasks/runtime";
+import { upstreamError, withoutSecrets } from "../upstream-error";
+import { openConnection } from "./connection";
+import { endpointOf, type McpServerRow } from "./endpoint";
+import { describeFailure } from "./failure";
+import { toolResultOf } from "./tool-result";
 
-export interface McpServerRow {
-  name: string;
-  url: string;
-  sealedHeaders: string | null;
-  trusted: boolean;
-}
+export type { McpServerRow };
 
-const handshakeMs = 30_000;
-const toolCallMs = 600_000;
-const maxPages = 20;
-/** A result goes into every later prompt of its task. */
-const maxResultChars = 100_000;
+const timeLimits = { handshakeMs: 30_000, callMs: 600_000 };
 
-const contentItem = z.object({
-  type: z.string(),
-  text: z.string().optional(),
-  uri: z.string().optional(),
-  resource: z.object({ text: z.string().optional() }).optional(),
-});
+/** Connects to a server for one step, and learns its tools. */
+export async function connectMcp(core: Core, row: McpServerRow, signal?: AbortSignal, limits = timeLimits) {
+  const endpoint = endpointOf(core, row);
+  const connect = () => withDeadline(limits.handshakeMs, signal, (ended) => openConnection(endpoint, ended));
 
-const toolReply = z.object({
-  content: z.array(contentItem).default([]),
-  structuredContent: z.unknown().optional(),
-  isError: z.boolean().default(false),
-});
+  async function failure(error: unknown) {
+    signal?.throwIfAborted();
+    const detail = await describeFailure(error);
+    return upstreamError(`The MCP server ${row.name} failed`, detail, [...endpoint.credentials]);
+  }
 
-function resultOf(reply: CallToolResult): ToolResult {
-  const { content, structuredContent, isError } = toolReply.parse(reply);
-  const lines = content.map(
-    (item) => item.text ?? item.resource?.text ?? item.uri ?? `[${item.type} left out]`,
-  );
-  const text = lines.join("\n") || JSON.stringify(structuredContent ?? null);
-  if (text.length <= maxResultChars) return { output: text, isError };
-  return { output: `${text.slice(0, maxResultChars).toWellFormed()}\n[The rest was cut.]`, isError };
-}
-
-/** Opens a session over streamable HTTP, and learns the server's tools. */
-export async function connectMcp(
-  { config, secrets, outbound }: Core,
-  row: McpServerRow,
-  signal?: AbortSignal,
-) {
-  const headers: Record<string, string> = row.sealedHeaders
-    ? JSON.parse(secrets.open(row.sealedHeaders))
-    : {};
-  const credentials = Object.values(headers).map((value) => value.replace(/^(Bearer|Basic) /i, ""));
-  const failure = (error: unknown) => upstreamError(`The MCP server ${row.name} failed`, error, credentials);
-  const within = (ms: number) => AbortSignal.any([AbortSignal.timeout(ms), ...(signal ? [signal] : [])]);
-
-  const guarded = outbound.fetcher({
-    trustedUrls: row.trusted ? [row.url] : [],
-    timeoutMs: toolCallMs,
-    maxBytes: config.BERTH_MAX_OUTPUT_BYTES,
+  let connection = await connect().catch(async (error) => Promise.reject(await failure(error)));
+  const { tools: listed } = await withDeadline(limits.handshakeMs, signal, (ended) =>
+    connection.request(ended, (options) => connection.client.listTools(undefined, options)),
+  ).catch(async (error) => {
+    connection.close();
+    throw await failure(error);
   });
-  // The client has no headers for a single call. Calls are made one at a time, so these are the current one's.
-  let callHeaders: Record<string, string> = {};
-  const fetch: typeof guarded = (url, init) =>
-    guarded(url, { ...init, headers: [...new Headers(init?.headers), ...Object.entries(callHeaders)] });
+  const tools = [...new Map(listed.map((tool) => [tool.name, tool])).values()];
 
-  const { createMCPClient } = await import("@ai-sdk/mcp");
-  const client = await createMCPClient({
-    clientName: "berth",
-    transport: { type: "http", url: row.url, headers, fetch },
-    initializationOptions: { signal: within(handshakeMs) },
-    maxRetries: 0,
-  }).catch((error) => Promise.reject(failure(error)));
-  // Not waited for: a server that is slow to say goodbye must not hold up a task.
-  const close = () => void client.close().catch(() => {});
-
-  const tools: ListToolsResult["tools"] = [];
-  try {
-    let cursor: string | undefined;
-    for (let page = 0; page === 0 || (cursor && page < maxPages); page++) {
-      const listed = await client.listTools({ params: { cursor }, options: { signal: within(handshakeMs) } });
-      tools.push(...listed.tools);
-      cursor = listed.nextCursor;
-    }
-  } catch (error) {
-    close();
-    throw failure(error);
+  async function reconnect() {
+    const old = connection;
+    connection = await connect();
+    old.close();
   }
-  const callable = client.toolsFromDefinitions({ tools });
 
-  async function call(name: string, input: Json, traceHeaders: Record<string, string>): Promise<ToolResult> {
-    callHeaders = traceHeaders;
+  async function send(name: string, input: JsonObject, ended: AbortSignal) {
+    const toolDefinition = tools.find((tool) => tool.name === name);
+    const attempt = () =>
+      connection.request(ended, (options) =>
+        connection.client.callTool({ name, arguments: input }, { ...options, toolDefinition }),
+      );
+    if (connection.isLost()) await reconnect();
+    const { asSent } = await attempt().catch((error) =>
+      connection.isForgotten(error) ? reconnect().then(attempt) : Promise.reject(error),
+    );
+    return asSent;
+  }
+
+  /** Whatever goes wrong is a result for the model. It throws only when the step is aborted. */
+  async function call(
+    name: string,
+    input: JsonObject,
+    traceHeaders: Record<string, string>,
+  ): Promise<ToolResult> {
+    endpoint.callHeaders = traceHeaders;
     try {
-      const options = { toolCallId: name, messages: [], abortSignal: within(toolCallMs) };
-      return resultOf((await callable[name]?.execute(input, options)) as CallToolResult);
+      const reply = await withDeadline(limits.callMs, signal, (ended) => send(name, input, ended));
+      return withoutCredentials(toolResultOf(reply));
     } catch (error) {
-      signal?.throwIfAborted();
-      return { output: failure(error).message, isError: true };
+      // A TypeError is how fetch says that the network failed, and a DOMException that time ran out.
+      const isUnanswered = connection.isLost() || error instanceof TypeError || error instanceof DOMException;
+      const caution = isUnanswered ? "\nThe call may or may not have taken effect." : "";
+      return { output: (await failure(error)).message + caution, isError: true };
     } finally {
-      callHeaders = {};
+      endpoint.callHeaders = {};
     }
   }
 
-  return { tools, call, close };
+  /** A tool that fails may quote what it was sent. A short header value is no secret, and may be any word. */
+  function withoutCredentials(result: ToolResult): ToolResult {
+    if (!result.isError || typeof result.output !== "string") return result;
+    const secrets = [...endpoint.credentials].filter((credential) => credential.length >= 8);
+    return { ...result, output: withoutSecrets(result.output, secrets) };
+  }
+
+  return { tools, call, close: () => connection.close() };
 }
 
 export type McpSession = Awaited<ReturnType<typeof connectMcp>>;
+
+/** For a server that has gone away in the middle of a turn: each of its tools tells the model why. */
+export function absentMcp(error: unknown, toolNames: string[]): McpSession {
+  const description = "Its server cannot be reached just now.";
+  return {
+    tools: toolNames.map((name) => ({ name, description, inputSchema: { type: "object" } })),
+    call: async () => ({ output: describeError(error), isError: true }),
+    close() {},
+  };
+}
 
 export async function listMcpTools(core: Core, row: McpServerRow) {
   const { tools, close } = await connectMcp(core, row);

@@ -90,6 +90,13 @@ describe("MCP tools", () => {
     await eventually(() => mcp.calls[0].abandoned && mcp.sessions.size === 0);
   });
 
+  test("give the model the rows of a result whose text only counts them", async () => {
+    const analyst = await host(owner, { ...runtime, tools: [{ serverId, name: "rows" }] });
+    model.play(call("rows"), "Two");
+    await analyst.send("Who?");
+    expect(model.requests[1].lastText).toBe('2 rows\n{"rows":["Ada","Bo"]}');
+  });
+
   test("are listed by the connection test, which never repeats a refused credential", async () => {
     const listed = await owner.api.testMcpServer({ params: { id: serverId } });
     expect(listed.tools).toContainEqual({ name: "add", description: "Adds two numbers." });

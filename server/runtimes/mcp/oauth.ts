@@ -1,0 +1,94 @@
+/** Finds out how an MCP server wants its access token to be asked for. */
+import { LRUCache } from "lru-cache";
+import type { McpAuth } from "@/lib/contracts/mcp-servers";
+import type { SavedAuth } from "../../agents/mcp-servers";
+import { BerthError, describeError } from "../../core/errors";
+import type { Outbound } from "../../core/outbound";
+import { hashToken } from "../../core/secrets";
+import { accessTokens, type AccessTokens } from "../client-credentials";
+
+/** What a server's WWW-Authenticate header says. */
+export interface Challenge {
+  resourceMetadataUrl?: URL;
+  scope?: string;
+  error?: string;
+}
+
+interface Server {
+  url: string;
+  trusted: boolean;
+}
+
+interface Discovery {
+  tokenUrl: string;
+  resource?: string;
+  scope?: string;
+}
+
+/** Kept across steps, so that only the first has to be refused in order to learn them. */
+const discoveries = new LRUCache<string, Discovery>({ max: 1000, ttl: 3_600_000 });
+
+const notFound = (why: string) =>
+  new BerthError("upstream", `Its token URL could not be discovered, so give it as tokenUrl. ${why}`);
+
+async function discover(outbound: Outbound, server: Server, auth: McpAuth, challenge: Challenge) {
+  const sdk = await import("@modelcontextprotocol/client");
+  const { url } = server;
+  // The server names these URLs, so the admin's trust covers none outside its own origin.
+  const trustedUrls = server.trusted ? [url] : [];
+  const fetchFn = outbound.fetcher({ trustedUrls, timeoutMs: 10_000, maxBytes: 1_000_000 });
+
+  const metadata = await sdk
+    .discoverOAuthProtectedResourceMetadata(url, challenge, fetchFn)
+    .catch(() => undefined);
+  const resource = metadata?.resource;
+  const isOwn =
+    !resource || sdk.checkResourceAllowed({ requestedResource: url, configuredResource: resource });
+  if (auth.tokenUrl)
+    return { tokenUrl: auth.tokenUrl, resource: isOwn ? resource : url, scope: challenge.scope };
+  // Or a server could collect tokens that are meant for another.
+  if (!isOwn) throw notFound(`Its metadata describes another server, ${resource}.`);
+
+  // Before it had metadata of its own, a server was its own authorization server.
+  const issuer = metadata?.authorization_servers?.[0] ?? new URL(url).origin;
+  const found = await sdk.discoverAuthorizationServerMetadata(issuer, { fetchFn }).catch((error) => {
+    throw notFound(`The metadata of ${issuer} could not be read: ${describeError(error)}`);
+  });
+  if (!found) throw notFound(`${issuer} publishes no OAuth metadata.`);
+  const tokenUrl = found.token_endpoint;
+  if (new URL(url).protocol === "https:" && new URL(tokenUrl).protocol !== "https:")
+    throw notFound(`It names ${tokenUrl}, which would get the secret unencrypted.`);
+  return { tokenUrl, resource, scope: challenge.scope ?? metadata?.scopes_supported?.join(" ") };
+}
+
+export function mcpTokens(outbound: Outbound, server: Server, auth: SavedAuth) {
+  const key = hashToken(JSON.stringify([server.url, server.trusted, auth]));
+
+  function tokensOf(found: Discovery): AccessTokens {
+    const isOwnOrigin = new URL(found.tokenUrl).origin === new URL(server.url).origin;
+    const trusted = auth.tokenUrl ? auth.trusted : server.trusted && isOwnOrigin;
+    return accessTokens(outbound, { ...auth, ...found, scope: auth.scope || found.scope }, trusted);
+  }
+
+  async function learn(challenge: Challenge): Promise<Discovery> {
+    const found = await discover(outbound, server, auth, challenge);
+    discoveries.set(key, found);
+    return found;
+  }
+
+  return {
+    /** Nothing while it is unknown where tokens come from: the server's refusal will say. */
+    async current(): Promise<string | undefined> {
+      const found = discoveries.get(key) ?? (auth.tokenUrl ? await learn({}) : undefined);
+      return found && tokensOf(found).get();
+    },
+    /** A token that meets the challenge with which the server refused this one. */
+    async renew(refused: string | undefined, challenge: Challenge): Promise<string> {
+      const { computeScopeUnion } = await import("@modelcontextprotocol/client");
+      const before = discoveries.get(key);
+      if (before && refused) tokensOf(before).drop(refused);
+      const scope = computeScopeUnion(before?.scope, challenge.scope);
+      return tokensOf(await learn({ ...challenge, scope })).get();
+    },
+  };
+}
