@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { freePort, spawnBerth } from "@/test/support/berth";
 import { caller, streamedText, userMessage, readSse } from "@/test/support/caller";
 import { behaviourSuite } from "@/test/support/protocol/behaviour";
+import { drivers } from "@/test/support/protocol/drivers";
 import { foreignEqualsMissing } from "@/test/support/protocol/foreign";
 import {
   createGate,
@@ -12,7 +13,11 @@ import {
   type Scripted,
 } from "@/test/support/protocol/scripted";
 
-describe.each(["/api/a2a", "/share/api/a2a"])("through the route files at %s", (path) => {
+// Next.js sees no gRPC or WebSocket, and reads no version. So each path takes one HTTP binding, short of `test:all`.
+describe.each([
+  ["/api/a2a", "JSON-RPC"],
+  ["/share/api/a2a", "HTTP+JSON"],
+])("through the route files at %s", (path, binding) => {
   let url: string;
   let scripted: Scripted;
 
@@ -30,7 +35,8 @@ describe.each(["/api/a2a", "/share/api/a2a"])("through the route files at %s", (
     return () => berth.kill("SIGKILL");
   });
 
-  behaviourSuite(() => scripted);
+  const chosen = drivers.filter(({ name, version }) => name === binding && version === "1.0");
+  behaviourSuite(() => scripted, process.env.TEST_MATRIX === "all" ? drivers : chosen);
   foreignEqualsMissing(() => scripted);
 
   test("the Card is at its URL, below it, and at the root paths, and nothing redirects", async () => {

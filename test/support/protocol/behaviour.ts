@@ -18,8 +18,8 @@ const failure = (attempt: Promise<unknown>) =>
     (error) => error,
   );
 
-export function behaviourSuite(scripted: () => Scripted) {
-  describe.each(drivers)("over $name $version", ({ connect, version, dropsAppend }) => {
+export function behaviourSuite(scripted: () => Scripted, over = drivers) {
+  describe.each(over)("over $name $version", ({ connect, version, dropsAppend }) => {
     let access: Awaited<ReturnType<Scripted["newKey"]>>;
     let driver: Driver;
     let send: ReturnType<typeof sendVia>;
