@@ -1,10 +1,25 @@
 import { availableParallelism } from "node:os";
 import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** What can differ on the embedded store: its one connection, its driver, its backups, its start and stop. */
-const storeSensitive = ["test/integration/{api,backup,host,push,signing,tasks,wire}/**/*.test.ts"];
+const storeSensitive = [
+  "test/integration/{api,auth,backup,core,host,push,signing,tasks,telemetry,wire}/**/*.test.ts",
+  // It tries many orders of the statements that the files beside it run.
+  "!test/integration/tasks/model-check.test.ts",
+];
 
 const saveCpu = new URL("test/support/setup/save-cpu.mjs", import.meta.url);
+
+const isChaos = ({ moduleId }: TestSpecification) => moduleId.endsWith("/chaos.test.ts");
+
+/** Vitest takes a short file for a quick one, which would leave the slowest to run last, and alone. */
+class ChaosFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const sorted = await super.sort(files);
+    return [...sorted.filter(isChaos), ...sorted.filter((file) => !isChaos(file))];
+  }
+}
 
 // `npm run test:all` is the mode "all": every combination, and no short cut.
 export default defineConfig(({ mode }) => {
@@ -32,6 +47,7 @@ export default defineConfig(({ mode }) => {
     test: {
       // One more than the cores, since many tests wait for a lease to run out or a retry to come due.
       maxWorkers: availableParallelism() + 1,
+      sequence: { sequencer: ChaosFirst },
       projects: [
         project("unit", { include: ["test/unit/**/*.test.ts"] }),
         project("pglite", {

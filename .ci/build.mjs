@@ -1,0 +1,6 @@
+// All that the checks need before they can run side by side.
+import { buildAll } from "../scripts/lib/build.mjs";
+import { install } from "../scripts/lib/install.mjs";
+
+await install();
+await buildAll();
