@@ -1,18 +1,33 @@
 import { Plus } from "lucide-react";
 import { useId } from "react";
 import { useFormContext, useWatch } from "react-hook-form";
+import { reasoningEfforts } from "@/lib/contracts/agent-spec";
 import { useAll, useRead } from "../_data/api";
 import * as codecs from "../_forms/codecs";
 import { CheckField, FieldRow, SelectField, TextField } from "../_forms/fields";
+import { ModelTest } from "../_settings/model-test";
 import { ProviderDialog } from "../_settings/provider-dialog";
 import { Callout } from "../_ui/callout";
+import { Dialog } from "../_ui/dialog";
 import { Opener } from "../_ui/opener";
 import { optionsOf } from "../_ui/select";
-import type { Draft } from "./draft";
+import { inputOf, type Draft } from "./draft";
+
+/** Tries the draft as it stands, saved or not. */
+function DraftTest({ onClose }: { onClose: () => void }) {
+  const { runtime, maxOutputTokens } = inputOf(useFormContext<Draft>().getValues());
+  if (runtime.kind !== "model") return null;
+  return (
+    <Dialog title={`Test of ${runtime.model}`} onClose={onClose}>
+      <ModelTest providerId={runtime.providerId} settings={{ ...runtime, maxOutputTokens }} />
+    </Dialog>
+  );
+}
 
 export function ModelFields() {
   const { control, setValue } = useFormContext<Draft>();
   const providerId = useWatch({ control, name: "runtime.providerId" });
+  const model = useWatch({ control, name: "runtime.model" });
   const providers = useAll("listProviders", {}).data;
   const test = useRead(
     "testProvider",
@@ -46,11 +61,23 @@ export function ModelFields() {
             Add provider
           </Opener>
         </div>
-        <TextField name="runtime.model" label="Model" list={modelsId} hint="Its id at the provider." />
+        <div className="space-y-2">
+          <TextField
+            name="runtime.model"
+            label="Model"
+            list={modelsId}
+            placeholder="Its id at the provider"
+          />
+          <Opener
+            small
+            disabled={!providerId || !model.trim()}
+            dialog={(close) => <DraftTest onClose={close} />}
+          >
+            Test model
+          </Opener>
+        </div>
       </FieldRow>
-      <datalist id={modelsId}>
-        {test?.ok && test.models.map((model) => <option key={model} value={model} />)}
-      </datalist>
+      <datalist id={modelsId}>{test?.ok && test.models.map((id) => <option key={id} value={id} />)}</datalist>
       {test?.ok === false && (
         <Callout tone="warn" title="The provider did not answer">
           {test.error}
@@ -76,7 +103,7 @@ export function ModelFields() {
           label="Most output tokens"
           inputMode="numeric"
           codec={codecs.number}
-          hint="In one model call."
+          hint="In one model call, thinking included."
         />
         <TextField
           name="runtime.maxSteps"
@@ -84,6 +111,22 @@ export function ModelFields() {
           inputMode="numeric"
           codec={codecs.number}
           hint="Model calls in one turn."
+        />
+      </FieldRow>
+      <FieldRow>
+        <SelectField
+          name="runtime.reasoningEffort"
+          label="Reasoning effort"
+          options={[["", "Default"], ...reasoningEfforts.map((effort) => [effort, effort] as const)]}
+          hint="How hard a reasoning model thinks. Callers never see its thoughts."
+        />
+        <TextField
+          name="runtime.contextTokens"
+          label="Context window"
+          inputMode="numeric"
+          placeholder="Learnt from the provider"
+          codec={codecs.optional(codecs.number)}
+          hint="In tokens. Set it for Ollama, which cuts a long prompt silently."
         />
       </FieldRow>
       <CheckField

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useId } from "react";
+import { useId, type ReactNode } from "react";
 import { Loaded } from "../_data/loaded";
 import { Badge } from "../_ui/badge";
 import { Callout } from "../_ui/callout";
@@ -12,9 +12,11 @@ export interface Tester {
   noun: string;
   /** Resolves with the names of those, or with what went wrong. */
   test: () => Promise<string[] | string>;
+  /** A further test, shown below the result. */
+  next?: (offers: string[]) => ReactNode;
 }
 
-export function ConnectionTest({ name, noun, test, onClose }: Tester & { onClose: () => void }) {
+export function ConnectionTest({ name, noun, test, next, onClose }: Tester & { onClose: () => void }) {
   const result = useQuery({
     queryKey: ["connection test", useId()],
     queryFn: test,
@@ -41,6 +43,7 @@ export function ConnectionTest({ name, noun, test, onClose }: Tester & { onClose
           )
         }
       </Loaded>
+      {result.data !== undefined && next?.(typeof result.data === "string" ? [] : result.data)}
     </Dialog>
   );
 }

@@ -1,5 +1,5 @@
 import { useWatch } from "react-hook-form";
-import { providerKinds, type Provider } from "@/lib/contracts/providers";
+import { hasApiChoice, providerKinds, type Provider } from "@/lib/contracts/providers";
 import { useApi } from "../_data/api";
 import * as codecs from "../_forms/codecs";
 import { CheckField, SelectField, TextField } from "../_forms/fields";
@@ -10,6 +10,7 @@ export const providerKindNames: Record<Provider["kind"], string> = {
   openai: "OpenAI",
   anthropic: "Anthropic",
   google: "Google",
+  azure: "Azure OpenAI",
 };
 
 interface ProviderDialogProps {
@@ -26,10 +27,14 @@ export function ProviderDialog({ provider, onSaved, onClose }: ProviderDialogPro
     <FormDialog
       title={provider ? `Edit ${name}` : "Add a model provider"}
       action={provider ? "Save" : "Add provider"}
-      values={{ name, kind, baseUrl, apiKey: "", forget: false }}
+      values={{ name, kind, api: provider?.api ?? null, baseUrl, apiKey: "", forget: false }}
       onClose={onClose}
       onSubmit={async ({ apiKey, forget, ...values }) => {
-        const body = { ...values, apiKey: apiKey.trim() || (forget ? null : undefined) };
+        const body = {
+          ...values,
+          api: (hasApiChoice(values.kind) && values.api) || null,
+          apiKey: apiKey.trim() || (forget ? null : undefined),
+        };
         const saved = await (provider
           ? api.updateProvider({ params: { id: provider.id }, body })
           : api.createProvider({ body }));
@@ -44,7 +49,7 @@ export function ProviderDialog({ provider, onSaved, onClose }: ProviderDialogPro
           options={providerKinds.map((kind) => [kind, providerKindNames[kind]])}
         />
       )}
-      <BaseUrlField />
+      <AddressFields />
       <TextField
         name="apiKey"
         label="API key"
@@ -61,20 +66,40 @@ export function ProviderDialog({ provider, onSaved, onClose }: ProviderDialogPro
   );
 }
 
-function BaseUrlField() {
-  const compatible = useWatch({ name: "kind" }) === "openai-compatible";
+const baseUrlHelp: Record<string, { placeholder?: string; hint: string } | undefined> = {
+  "openai-compatible": {
+    placeholder: "http://localhost:11434/v1",
+    hint: "Of Ollama, llama.cpp, vLLM or the like. It usually ends in /v1.",
+  },
+  azure: {
+    placeholder: "https://NAME.openai.azure.com",
+    hint: "The resource's endpoint, or a deployment's target URI. An agent's model is a deployment's name.",
+  },
+};
+
+function AddressFields() {
+  const kind: string = useWatch({ name: "kind" });
   return (
-    <TextField
-      name="baseUrl"
-      label="Base URL"
-      type="url"
-      codec={codecs.optional(codecs.text)}
-      placeholder={compatible ? "http://localhost:11434/v1" : undefined}
-      hint={
-        compatible
-          ? "Of Ollama, llama.cpp, vLLM or the like. It usually ends in /v1."
-          : "Optional. For a proxy."
-      }
-    />
+    <>
+      <TextField
+        name="baseUrl"
+        label="Base URL"
+        type="url"
+        codec={codecs.optional(codecs.text)}
+        {...(baseUrlHelp[kind] ?? { hint: "Optional. For a proxy." })}
+      />
+      {hasApiChoice(kind) && (
+        <SelectField
+          name="api"
+          label="API"
+          options={[
+            ["", "Automatic"],
+            ["responses", "Responses"],
+            ["chat", "Chat Completions"],
+          ]}
+          hint={`Automatic is Responses, or Chat Completions with a ${kind === "azure" ? "deployment's" : "base"} URL. The newest models call tools only over Responses.`}
+        />
+      )}
+    </>
   );
 }

@@ -8,6 +8,7 @@ import { Empty } from "../_ui/empty";
 import { Opener } from "../_ui/opener";
 import { actionsColumn, Table, TwoLines } from "../_ui/table";
 import { ConnectionActions } from "./connection-actions";
+import { ChooseModelTest } from "./model-test";
 import { ProviderDialog, providerKindNames } from "./provider-dialog";
 
 export function Providers() {
@@ -20,6 +21,7 @@ export function Providers() {
         name={provider.name}
         noun="model"
         test={() => api.testProvider({ params }).then((result) => (result.ok ? result.models : result.error))}
+        next={(models) => <ChooseModelTest providerId={provider.id} models={models} />}
         editDialog={(close) => <ProviderDialog provider={provider} onClose={close} />}
         onDelete={() => api.deleteProvider({ params })}
       />
@@ -42,7 +44,7 @@ export function Providers() {
         query={usePages("listProviders", {})}
         empty={
           <Empty icon={Sparkles} title="No providers yet">
-            A model agent needs one: OpenAI, Anthropic, Google, or a server such as Ollama.
+            A model agent needs one: OpenAI, Azure, Anthropic, Google, or a server such as Ollama.
           </Empty>
         }
       >

@@ -1,12 +1,20 @@
 import { z } from "zod";
+import { agentSpec, modelRuntime } from "./agent-spec";
 import { httpUrl, label } from "./fields";
 import { attempt, credential, defineRoutes, page, pageQuery, time, word } from "./route";
 
-export const providerKinds = ["openai-compatible", "openai", "anthropic", "google"] as const;
+export const providerKinds = ["openai-compatible", "openai", "anthropic", "google", "azure"] as const;
+
+export const providerApis = ["responses", "chat"] as const;
+
+/** The kinds that have both of OpenAI's APIs. */
+export const hasApiChoice = (kind: string) => kind === "openai" || kind === "azure";
 
 export const providerInput = z.object({
   name: label,
   kind: word(providerKinds),
+  /** Left out, Berth chooses. */
+  api: word(providerApis).nullish(),
   baseUrl: httpUrl.nullish(),
   apiKey: credential.nullish(),
 });
@@ -18,12 +26,21 @@ export const provider = z.object({
   id: z.uuid(),
   name: z.string(),
   kind: word(providerKinds),
+  api: word(providerApis).nullable(),
   baseUrl: z.string().nullable(),
   hasApiKey: z.boolean(),
   /** The admin saved its URL, which may therefore be loopback or private. */
   trusted: z.boolean(),
   createdAt: time,
 });
+
+/** What of an agent decides the calls that its model gets. */
+export const modelSettings = modelRuntime.omit({ kind: true, providerId: true });
+
+/** With `model`, the test makes the call of an agent with these settings. */
+export const providerTest = modelSettings
+  .extend({ maxOutputTokens: agentSpec.shape.maxOutputTokens })
+  .partial();
 
 export const providerRoutes = defineRoutes({
   createProvider: {
@@ -68,12 +85,14 @@ export const providerRoutes = defineRoutes({
     method: "POST",
     path: "/providers/{id}/test",
     access: "member",
-    summary: "Try the connection, and list the provider's models",
-    body: z.object({ model: label.optional() }),
+    summary: "List the provider's models, and try one as an agent would call it",
+    body: providerTest,
     response: attempt({ models: z.array(z.string()) }),
   },
 });
 
 export type Provider = z.infer<typeof provider>;
+export type ModelSettings = z.infer<typeof modelSettings>;
+export type ProviderTest = z.input<typeof providerTest>;
 export type ProviderInput = z.infer<typeof providerInput>;
 export type ProviderChange = z.infer<typeof providerChange>;

@@ -1,4 +1,4 @@
-import type { ProviderChange, ProviderInput } from "@/lib/contracts/providers";
+import { hasApiChoice, type ProviderChange, type ProviderInput } from "@/lib/contracts/providers";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";
@@ -12,9 +12,12 @@ import { accessAfter } from "./saved-url";
 
 const show = (row: Provider) => ({ ...row, hasApiKey: row.sealedApiKey !== null });
 
-function requireBaseUrl(kind: string, baseUrl: string | null | undefined): void {
-  if (kind !== "openai-compatible" || baseUrl) return;
-  throw invalid("baseUrl", "Required for an OpenAI-compatible server, such as http://localhost:11434/v1");
+function requireFit(kind: string, { baseUrl, api }: Pick<ProviderChange, "baseUrl" | "api">): void {
+  if (api && !hasApiChoice(kind)) throw invalid("api", "Only for a provider of the kind openai or azure");
+  if (baseUrl) return;
+  if (kind === "openai-compatible")
+    throw invalid("baseUrl", "Required for an OpenAI-compatible server, such as http://localhost:11434/v1");
+  if (kind === "azure") throw invalid("baseUrl", "Required for Azure, such as https://NAME.openai.azure.com");
 }
 
 export const getProvider = async (db: Tx, { workspaceId }: Actor, id: string) =>
@@ -25,7 +28,7 @@ export const listProviders = async ({ db }: Core, { workspaceId }: Actor, query:
 
 export const createProvider = ({ db, secrets }: Core, actor: Actor, { apiKey, ...fields }: ProviderInput) =>
   db.$transaction(async (tx) => {
-    requireBaseUrl(fields.kind, fields.baseUrl);
+    requireFit(fields.kind, fields);
     const { trusted, sealed } = accessAfter(secrets, actor, null, apiKey);
     const row = await tx.provider.create({
       data: { ...fields, workspaceId: actor.workspaceId, trusted, sealedApiKey: sealed },
@@ -43,7 +46,7 @@ export const updateProvider = (
   db.$transaction(async (tx) => {
     const before = await getProvider(tx, actor, id);
     const baseUrl = fields.baseUrl === undefined ? before.baseUrl : fields.baseUrl;
-    requireBaseUrl(before.kind, baseUrl);
+    requireFit(before.kind, { baseUrl, api: fields.api });
     const kept = baseUrl === before.baseUrl ? { trusted: before.trusted, sealed: before.sealedApiKey } : null;
     const { trusted, sealed } = accessAfter(secrets, actor, kept, apiKey);
     // The URL is always written with its credential, so that two saves at once cannot mix theirs.

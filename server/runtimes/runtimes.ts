@@ -1,4 +1,5 @@
 import type { AgentSpec } from "@/lib/contracts/agent-spec";
+import type { ProviderTest } from "@/lib/contracts/providers";
 import type { Runtime } from "../tasks/runtime";
 import { admitOutputModes, admitParts, admitTextFiles } from "./admit";
 import { UnreadableFile } from "./files";
@@ -21,8 +22,8 @@ export interface Runtimes extends Runtime {
   /** Throws `invalid` for an unknown module, its options, or an output schema. */
   checkSpec(spec: AgentSpec): Promise<void>;
   listModules(): ModuleInfo[];
-  /** Lists the provider's models. With `model`, it also makes one tiny call. */
-  testProvider(provider: ProviderRow, model?: string): Promise<{ models: string[] }>;
+  /** Lists the provider's models. With `model`, it also makes the call that an agent would. */
+  testProvider(provider: ProviderRow, test?: ProviderTest): Promise<{ models: string[] }>;
   listMcpTools(server: McpServerRow): Promise<{ name: string; description: string }[]>;
   inspectRemote(target: RemoteTarget): Promise<RemoteReport>;
 }
@@ -62,7 +63,7 @@ export async function createRuntimes(deps: RemoteDeps): Promise<Runtimes> {
     profile: (spec) => profileOf(spec, runnerFor(spec).defaults),
     checkSpec: async (spec) => runnerFor(spec).check?.(),
     listModules: () => [...modules.values()].map(({ info }) => info),
-    testProvider: (provider, model) => testProvider(deps, provider, model),
+    testProvider: (provider, test) => testProvider(deps, provider, test),
     listMcpTools: (server) => listMcpTools(deps, server),
     inspectRemote: (target) => inspectRemote(deps, target),
   };

@@ -17,6 +17,6 @@ export const providerHandlers = (deps: ApiDeps): Handlers<typeof providerRoutes>
   deleteProvider: ({ actor, id }) => deleteProvider(deps, actor, id),
   async testProvider({ actor, id, body }) {
     const provider = await getProvider(deps.db, actor, id);
-    return attempt(deps.runtimes.testProvider(provider, body.model));
+    return attempt(deps.runtimes.testProvider(provider, body));
   },
 });

@@ -1,111 +1,193 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  APICallError,
-  type LanguageModelV3CallOptions,
-  type LanguageModelV3StreamPart,
-  type LanguageModelV3ToolCall,
-} from "@ai-sdk/provider";
+import type { Part } from "@/lib/content";
+import { startDeadline } from "../../core/deadline";
+import type { RuntimeEvent } from "../../tasks/runtime";
+import { isFile } from "../files";
 import { startCall } from "../tracing";
-import { upstreamError } from "../upstream-error";
+import type { Api } from "./apis/api";
+import { aboutFiles, ContentRefused, explain, readFailure, statedWindow, type Failure } from "./failure";
+import { canCarry, nameOfFile } from "./prompt";
 import type { Provider } from "./providers";
+import { quirkShownBy, recall, refusesApi, remember, type Quirk } from "./quirks";
+import { ReplyReader, type Reply } from "./reply";
+import { ModelRequest, type Sources } from "./request";
+import { Retries } from "./retry";
 
-export interface Reply {
-  text: string;
-  calls: LanguageModelV3ToolCall[];
-  finishReason: string;
-  /** Absent if the provider reported none. */
-  usage?: { inputTokens: number; outputTokens: number };
-}
+const reasons = {
+  blank: "The message is empty. Send some text or a file.",
+  filtered: "The model's content filter refused this request. Reword it, or leave out what it may object to.",
+  tooLong: "This is too long for the agent's model. Send less text, or fewer or smaller files.",
+  files: (files: Part[]) =>
+    `The agent's model cannot take the file ${files.map(nameOfFile).join(" or ")}. Send what it holds as text, or in another format.`,
+};
 
-type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
+/** One model call: its request is fitted, mended and sent again until the provider takes it or never will. */
+export class ModelCall {
+  private readonly request: ModelRequest;
+  private readonly quirks: Set<Quirk>;
+  private readonly key: string;
+  private statedWindow: number | undefined;
+  /** A refusal that may be about the caller's files, while the request is tried without them. */
+  private suspected: Failure | undefined;
 
-const retryDelaysMs = [250, 1000];
-const longestWaitMs = 20_000;
+  /** Throws ContentRefused for what can be seen to be of no use without asking. */
+  constructor(
+    private readonly provider: Provider,
+    private readonly sources: Sources,
+  ) {
+    const { model, contextTokens } = sources.spec;
+    this.key = `${provider.key} ${model}`;
+    const lessons = recall(this.key);
+    this.quirks = new Set(lessons?.quirks ?? provider.quirksOf(model));
+    this.statedWindow = lessons?.contextTokens;
+    this.request = new ModelRequest(sources, () => ({
+      api: this.api,
+      source: this.source,
+      quirks: this.quirks,
+    }));
 
-/** How long to wait before another try, or undefined if there is to be none. */
-function retryDelay(error: unknown, attempt: number): number | undefined {
-  const delay = retryDelaysMs[attempt];
-  if (delay === undefined || !APICallError.isInstance(error) || !error.isRetryable) return undefined;
-  const asked = Number(error.responseHeaders?.["retry-after"]) * 1000 || 0;
-  return asked > longestWaitMs ? undefined : Math.max(delay, asked);
-}
-
-/** Only opening the stream is tried again: once anything has come, the call has been made. */
-async function openStream(provider: Provider, modelId: string, options: LanguageModelV3CallOptions) {
-  const model = await provider.model(modelId);
-  for (let attempt = 0; ; attempt++) {
-    try {
-      return (await model.doStream(options)).stream;
-    } catch (error) {
-      const delay = retryDelay(error, attempt);
-      if (delay === undefined) throw error;
-      await sleep(delay, undefined, { signal: options.abortSignal });
-    }
+    if (!sources.conversation.hasRequest) throw new ContentRefused(reasons.blank);
+    const unfit = this.callersFiles.filter((file) => !canCarry(this.api, file));
+    if (unfit.length > 0) throw new ContentRefused(reasons.files(unfit));
+    if (this.window) this.request.fit(this.window);
+    // A server such as Ollama cuts a long prompt in silence, so the owner's figure is held to here.
+    if (contextTokens && this.inputTokens > contextTokens) throw this.tooLong();
   }
-}
 
-/** Some servers send zeros when they did not count, and no prompt has no tokens. */
-function usageOf({ usage }: Finish): Reply["usage"] {
-  const [inputTokens = 0, outputTokens = -1] = [usage.inputTokens.total, usage.outputTokens.total];
-  const counted =
-    [inputTokens, outputTokens].every(Number.isSafeInteger) && inputTokens > 0 && outputTokens >= 0;
-  return counted ? { inputTokens, outputTokens } : undefined;
-}
+  /** An estimate. The request can only get smaller. */
+  get inputTokens(): number {
+    return this.request.inputTokens;
+  }
 
-function failureOf({ name, apiKey }: Provider, error: unknown) {
-  const status = APICallError.isInstance(error) && error.statusCode;
-  const what = status && status >= 300 ? `answered ${status}` : "failed";
-  const cause = error instanceof Error || typeof error === "string" ? error : JSON.stringify(error);
-  return upstreamError(`The provider ${name} ${what}`, cause, [apiKey]);
-}
-
-/** One model call. It yields the text as it comes, and throws unless the provider finished its reply. */
-export async function* callModel(
-  provider: Provider,
-  modelId: string,
-  options: LanguageModelV3CallOptions,
-): AsyncGenerator<{ type: "text"; text: string }, Reply> {
-  const { span, headers, fail } = startCall(`chat ${modelId}`, {
-    "gen_ai.operation.name": "chat",
-    "gen_ai.provider.name": provider.kind,
-    "gen_ai.request.model": modelId,
-  });
-  try {
-    let text = "";
-    const calls: LanguageModelV3ToolCall[] = [];
-    let finish: Finish | undefined;
-    for await (const part of await openStream(provider, modelId, { ...options, headers })) {
-      if (part.type === "text-delta" && part.delta) {
-        text += part.delta;
-        yield { type: "text", text: part.delta };
-      } else if (part.type === "tool-call") calls.push(part);
-      else if (part.type === "finish") finish = part;
-      else if (part.type === "error") throw part.error;
-    }
-    if (!finish?.finishReason.raw) throw new Error("Its stream ended before the reply did.");
-    if (finish.finishReason.unified === "error")
-      throw new Error(`It stopped with ${finish.finishReason.raw}.`);
-
-    const usage = usageOf(finish);
-    span.setAttributes({
-      "gen_ai.usage.input_tokens": usage?.inputTokens,
-      "gen_ai.usage.output_tokens": usage?.outputTokens,
+  /** Yields the text as it comes, after the reasoning before it. Throws unless the provider finished its reply. */
+  async *run(signal: AbortSignal, retries = new Retries(true)): AsyncGenerator<RuntimeEvent, Reply> {
+    const { model, outputSchema } = this.sources.spec;
+    const { span, headers, fail } = startCall(`chat ${model}`, {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.provider.name": this.provider.kind,
+      "gen_ai.request.model": model,
     });
-    return { text, calls, finishReason: finish.finishReason.unified, usage };
-  } catch (error) {
-    options.abortSignal?.throwIfAborted();
-    const failure = failureOf(provider, error);
-    fail(failure);
-    throw failure;
-  } finally {
-    span.end();
+    try {
+      for (;;) {
+        const reader = new ReplyReader(this.source, !outputSchema);
+        try {
+          const reply = yield* this.send(reader, headers, signal);
+          remember(this.key, { quirks: [...this.quirks], contextTokens: this.statedWindow });
+          span.setAttributes({
+            "gen_ai.usage.input_tokens": reply.usage?.inputTokens,
+            "gen_ai.usage.output_tokens": reply.usage?.outputTokens,
+          });
+          return reply;
+        } catch (error) {
+          signal.throwIfAborted();
+          if (error instanceof ContentRefused) throw error;
+          const failure = readFailure(error);
+          if (failure.kind === "filtered") throw this.refused(reasons.filtered, failure);
+          if (reader.hasSpoken) throw explain(this.provider, failure);
+          if (this.mend(failure)) continue;
+          const delay = retries.delayAfter(failure);
+          if (delay === undefined) throw explain(this.provider, failure);
+          await sleep(delay, undefined, { signal });
+        }
+      }
+    } catch (error) {
+      if (!signal.aborted) fail(error);
+      throw error;
+    } finally {
+      span.end();
+    }
   }
-}
 
-/** Makes the call without passing its text on. */
-export async function wholeReply(call: ReturnType<typeof callModel>): Promise<Reply> {
-  for (;;) {
-    const next = await call.next();
-    if (next.done) return next.value;
+  private async *send(reader: ReplyReader, headers: Record<string, string>, signal: AbortSignal) {
+    const { api, quirks, provider } = this;
+    const { model, reasoningEffort } = this.sources.spec;
+    const effort = quirks.has("no-effort") ? undefined : reasoningEffort;
+    const options = api.shape(this.request.options, { model, effort, quirks });
+    const languageModel = await provider.model(api, model, quirks);
+    const silence = startDeadline(provider.idleMs, signal);
+    try {
+      const { stream } = await languageModel.doStream({ ...options, headers, abortSignal: silence.signal });
+      for await (const part of stream) {
+        if (this.suspected && /delta|finish/.test(part.type))
+          throw this.refused(reasons.files(this.callersFiles), this.suspected);
+        // Pings and empty chunks keep a connection open, but are no sign of work.
+        if (part.type !== "raw") silence.extend();
+        yield* reader.read(part);
+      }
+      return yield* reader.end();
+    } catch (error) {
+      if (!silence.signal.aborted) throw error;
+      // eslint-disable-next-line preserve-caught-error -- The abort says nothing more.
+      throw new Error(`It said nothing for ${provider.idleMs / 1000} seconds (BERTH_MODEL_IDLE_SECONDS).`);
+    } finally {
+      silence.clear();
+    }
+  }
+
+  /** Changes the request so that it may be taken, and returns whether it did. Throws if the caller has to. */
+  private mend(failure: Failure): boolean {
+    if (failure.kind === "too-long") return this.makeRoom(failure);
+    const mayFallBack = this.provider.fallbackApi && !this.quirks.has("fallback-api");
+    const quirk =
+      (failure.kind === "refused" && quirkShownBy(failure, this.api, this.quirks)) ||
+      (mayFallBack && refusesApi(failure) && "fallback-api");
+    if (!quirk) return this.dropFiles(failure);
+    this.quirks.add(quirk);
+    return true;
+  }
+
+  /** A refusal that nothing else explains may be about the request's files, whatever its words. */
+  private dropFiles(failure: Failure): boolean {
+    const namesFiles = aboutFiles.test(failure.words);
+    const mayBeFiles = namesFiles || [400, 415, 422].includes(failure.status ?? 0);
+    if (failure.kind !== "refused" || !mayBeFiles) return false;
+    if (this.request.dropOthersFiles()) return true;
+    if (!this.request.dropCallersFiles()) return false;
+    if (namesFiles) throw this.refused(reasons.files(this.callersFiles), failure);
+    this.suspected = failure;
+    return true;
+  }
+
+  private makeRoom(failure: Failure): true {
+    const known = this.window;
+    this.statedWindow = statedWindow(failure) ?? this.statedWindow;
+    const { request, window } = this;
+    const countsOutput = /completion|output|max_(new_)?tokens/i.test(failure.words);
+    if (window && window !== known && request.fit(window)) return true;
+    if (request.shrink() || (countsOutput && request.lowerOutput())) return true;
+    throw this.tooLong(failure);
+  }
+
+  private tooLong(failure?: Failure): Error {
+    const { window = Infinity } = this;
+    if (this.request.ownersTokens < window) return this.refused(reasons.tooLong, failure);
+    return new Error(
+      `The agent's instructions and tools alone fill the model's window of ${window} tokens. Shorten them, or use a larger window (contextTokens).`,
+    );
+  }
+
+  private refused(reason: string, failure?: Failure): ContentRefused {
+    return new ContentRefused(reason, failure && explain(this.provider, failure).message);
+  }
+
+  private get api(): Api {
+    return (this.quirks.has("fallback-api") && this.provider.fallbackApi) || this.provider.api;
+  }
+
+  private get source(): string {
+    return `${this.api.name} ${this.provider.host} ${this.sources.spec.model}`;
+  }
+
+  private get window(): number | undefined {
+    const least = Math.min(this.sources.spec.contextTokens ?? Infinity, this.statedWindow ?? Infinity);
+    return Number.isFinite(least) ? least : undefined;
+  }
+
+  private get callersFiles(): Part[] {
+    const { callerParts, files } = this.sources.conversation;
+    return callerParts
+      .filter(isFile)
+      .map((part) => files.forModel(part))
+      .filter(({ raw }) => raw !== undefined);
   }
 }

@@ -1,6 +1,6 @@
 import type { JsonObject } from "@/lib/content";
 import { LimitReached, type RuntimeEvent, type StepInput } from "../../tasks/runtime";
-import type { Reply } from "./call-model";
+import type { Reply } from "./reply";
 import { memo, readMemo } from "./conversation";
 import { readAnswer } from "./structured-output";
 
@@ -24,18 +24,32 @@ async function* concludeWithData(
   yield { type: "continue" };
 }
 
+const limitOf = (maxOutputTokens: number) =>
+  `the agent's limit of ${maxOutputTokens} output tokens (maxOutputTokens)`;
+
+/** Throws for a reply that nothing can be done with. Asking again would only end the same way. */
+export function requireUsable(reply: Reply, maxOutputTokens: number, needsWhole: boolean): void {
+  const isEmpty = !reply.text.trim();
+  const limit = limitOf(maxOutputTokens);
+  if (reply.ending === "finished" && isEmpty && !reply.hasCalls)
+    throw new Error("The model's answer is empty.");
+  if (reply.ending !== "length") return;
+  if (reply.hasCalls) throw new LimitReached(`A tool call was cut off at ${limit}. Its owner can raise it.`);
+  if (isEmpty) {
+    throw new LimitReached(
+      `The model reached ${limit} before it began to answer. Its owner can raise that, or lower the reasoning effort (reasoningEffort).`,
+    );
+  }
+  if (needsWhole) throw new LimitReached(`The answer was cut off at ${limit}.`);
+}
+
 /** Ends a step in which the model called no tool. */
 export async function* conclude(
-  { text, finishReason }: Reply,
+  { text, ending }: Reply,
   schema: JsonObject | undefined,
   input: StepInput,
 ): AsyncGenerator<RuntimeEvent> {
-  const cutOff = `The answer was cut off at the agent's limit of ${input.agent.spec.maxOutputTokens} output tokens (maxOutputTokens).`;
-  const isEmpty = !text.trim();
-
-  if (finishReason === "content-filter") yield { type: "reject", reason: "The agent declined to answer." };
-  else if (finishReason === "length" && (isEmpty || schema)) throw new LimitReached(cutOff);
-  else if (finishReason === "length") yield { type: "complete", reply: [{ text: cutOff }] };
-  else if (isEmpty) throw new Error("The model's answer is empty.");
-  else if (schema) yield* concludeWithData(schema, text, input);
+  if (schema) return yield* concludeWithData(schema, text, input);
+  const cutOff = `The answer was cut off at ${limitOf(input.agent.spec.maxOutputTokens)}.`;
+  if (ending === "length") yield { type: "complete", reply: [{ text: cutOff }] };
 }

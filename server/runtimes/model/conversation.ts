@@ -1,7 +1,15 @@
 /** Reads a transcript as a model sees it: who said what, and where each tool call stands. */
 import { z } from "zod";
 import { textOf, type Json, type Part } from "@/lib/content";
-import type { Approval, Moment, Note, RuntimeEvent, ToolCall, ToolResult } from "../../tasks/runtime";
+import type {
+  Approval,
+  Moment,
+  Note,
+  Reasoning,
+  RuntimeEvent,
+  ToolCall,
+  ToolResult,
+} from "../../tasks/runtime";
 import { CallerFiles } from "./caller-files";
 
 export interface Call extends ToolCall {
@@ -14,7 +22,13 @@ export interface Call extends ToolCall {
   result?: ToolResult;
 }
 
-export type Entry = { role: "caller"; parts: Part[] } | { role: "agent"; text: string; calls: Call[] };
+/** A piece of a model's reply. Providers want the pieces back in their order. */
+export type Piece =
+  { kind: "text"; text: string } | ({ kind: "reasoning" } & Reasoning) | ({ kind: "tool-call" } & Call);
+
+export type Entry = { role: "caller"; parts: Part[] } | { role: "agent"; pieces: Piece[] };
+
+export const callsIn = (pieces: Piece[]) => pieces.filter((piece) => piece.kind === "tool-call");
 
 export const askCaller = "ask_caller";
 
@@ -26,6 +40,8 @@ const questionOf = ({ tool, input }: ToolCall) =>
 const memos = {
   "tool-started": z.string(),
   "invalid-answer": z.object({ answer: z.string(), correction: z.string() }),
+  /** What the provider said of content that it refused, for the owner. */
+  refusal: z.string(),
 };
 
 type Memo<Name extends keyof typeof memos> = z.infer<(typeof memos)[Name]>;
@@ -39,6 +55,8 @@ export const readMemo = <Name extends keyof typeof memos>(name: Name, moment: Mo
     : undefined;
 
 const unasked = { output: "Not asked: the caller sent another message first.", isError: true };
+
+const blankMessage = { text: "[An empty message]" };
 
 const asText = (parts: Part[]) =>
   parts.flatMap(({ text, data }) => text ?? (data === undefined ? [] : JSON.stringify(data))).join("\n");
@@ -62,6 +80,11 @@ export class Conversation {
     return this.entries.flatMap((entry) => (entry.role === "caller" ? entry.parts : []));
   }
 
+  /** Whether the caller has sent anything but blank text. */
+  get hasRequest(): boolean {
+    return this.entries.some(({ role }) => role === "caller");
+  }
+
   /** Models reuse call ids. Here each names one call, so that an approval can cover no other. */
   unusedCallId(wanted: string): string {
     let callId = wanted || "call";
@@ -83,8 +106,9 @@ export class Conversation {
     if (note.kind === "tool-call") {
       const call = { ...note };
       this.calls.set(call.callId, call);
-      this.agentEntry().calls.push(call);
+      this.agentEntry().pieces.push(call);
     }
+    if (note.kind === "reasoning") this.agentEntry().pieces.push(note);
     if (note.kind === "tool-result") this.update(note.callId, { result: note });
 
     const started = readMemo("tool-started", note);
@@ -103,16 +127,18 @@ export class Conversation {
 
   private agentEntry() {
     const last = this.entries.at(-1);
-    if (last?.role === "agent" && !last.calls.some(({ result }) => result)) return last;
-    const entry: Entry = { role: "agent", text: "", calls: [] };
+    if (last?.role === "agent" && !callsIn(last.pieces).some(({ result }) => result)) return last;
+    const entry: Entry = { role: "agent", pieces: [] };
     this.entries.push(entry);
     return entry;
   }
 
   private say(text: string): void {
     if (!text.trim()) return;
-    const entry = this.agentEntry();
-    entry.text += entry.text ? `\n\n${text}` : text;
+    const { pieces } = this.agentEntry();
+    const last = pieces.at(-1);
+    if (last?.kind === "text") last.text += `\n\n${text}`;
+    else pieces.push({ kind: "text", text });
   }
 
   /** While calls are open, a status message is about one of them, and the call stands for it. */
@@ -130,7 +156,10 @@ export class Conversation {
     if (answered) answered.result = { output: textOf(parts) || "The answer follows.", isError: false };
     else for (const question of questions) question.result = unasked;
 
-    const rest = answered ? parts.filter(({ text }) => text === undefined) : parts;
+    // Providers refuse a text with nothing in it.
+    const rest = parts.filter(({ text }) => text === undefined || (!answered && text.trim()));
     if (rest.length > 0) this.entries.push({ role: "caller", parts: rest });
+    // A prompt may not end with the model's own words.
+    else if (!answered && this.hasRequest) this.entries.push({ role: "caller", parts: [blankMessage] });
   }
 }

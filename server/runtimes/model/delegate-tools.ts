@@ -3,9 +3,8 @@ import type { Part } from "@/lib/content";
 import { findCurrentVersion } from "../../agents/versions";
 import type { Core } from "../../core/core";
 import { throughOutage } from "../../core/outage";
-import type { StepInput } from "../../tasks/runtime";
 import { describeTask } from "./describe-task";
-import { withInput, type Tool } from "./tool";
+import { withInput, type Tool, type ToolUser } from "./tool";
 
 const delegation = z.object({
   message: z.string().min(1).describe("The whole request: the agent sees nothing of this conversation."),
@@ -19,13 +18,13 @@ const delegation = z.object({
 /** One tool for each agent that this one may call. An agent that has been deleted is not offered. */
 export async function delegateTools(
   { db }: Core,
-  { agent, delegate }: StepInput,
+  { workspaceId, delegate }: ToolUser,
   agentIds: readonly string[],
   files: Part[],
   signal: AbortSignal,
 ): Promise<Tool[]> {
   const versions = await Promise.all(
-    agentIds.map((id) => throughOutage(() => findCurrentVersion(db, agent.workspaceId, id), signal)),
+    agentIds.map((id) => throughOutage(() => findCurrentVersion(db, workspaceId, id), signal)),
   );
   return versions
     .filter((version) => version !== null)

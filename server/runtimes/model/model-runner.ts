@@ -1,21 +1,19 @@
-import type { JSONSchema7, LanguageModelV3CallOptions, LanguageModelV3ToolCall } from "@ai-sdk/provider";
-import type { Json } from "@/lib/content";
 import type { ModelRuntimeSpec } from "@/lib/contracts/agent-spec";
-import { tryParseJson } from "@/lib/json";
 import type { Core } from "../../core/core";
 import { throughOutage } from "../../core/outage";
-import { LimitReached, type Note, type RuntimeEvent, type StepInput } from "../../tasks/runtime";
+import { LimitReached, type RuntimeEvent, type StepInput } from "../../tasks/runtime";
 import { isFile } from "../files";
 import type { Runner } from "../runner";
-import { callModel, wholeReply } from "./call-model";
+import { ModelCall } from "./call-model";
 import { modelInputModes } from "./caller-files";
-import { conclude } from "./conclude";
-import { Conversation } from "./conversation";
-import { buildPrompt, estimateInput } from "./prompt";
+import { conclude, requireUsable } from "./conclude";
+import { Conversation, memo } from "./conversation";
+import { ContentRefused } from "./failure";
 import { openProvider } from "./providers";
+import type { Reply } from "./reply";
+import type { Sources } from "./request";
 import { nextOutcome, runCalls } from "./run-calls";
-import { compileSchema, schemaInstruction } from "./structured-output";
-import type { Tool } from "./tool";
+import { compileSchema } from "./structured-output";
 import { openToolbox } from "./toolbox";
 
 async function findProvider(
@@ -31,49 +29,43 @@ async function findProvider(
   if (!row) throw new Error("The agent's provider has been deleted.");
   return openProvider(core, row, {
     timeoutMs: Math.ceil(core.config.BERTH_MAX_RUN_SECONDS * 1000),
+    idleMs: core.config.BERTH_MODEL_IDLE_SECONDS * 1000,
     // Each token comes wrapped in an event of a few hundred bytes.
     maxBytes: core.config.BERTH_MAX_OUTPUT_BYTES + agent.spec.maxOutputTokens * 1024,
   });
 }
 
-async function buildRequest(
-  { instructions, temperature, outputSchema: schema }: ModelRuntimeSpec,
+/** Makes the step's model call, and yields all that comes of it up to its usage. */
+async function* askModel(
+  core: Core,
+  sources: Pick<Sources, "conversation" | "tools"> & { spec: ModelRuntimeSpec },
   input: StepInput,
-  conversation: Conversation,
-  tools: Tool[],
-): Promise<LanguageModelV3CallOptions> {
-  const [earlierTasks, referencedTasks] = await Promise.all([input.earlierTasks(), input.referencedTasks()]);
-  return {
-    prompt: buildPrompt({
-      instructions: [instructions, schema ? schemaInstruction(schema) : ""],
-      earlierTasks,
-      referencedTasks,
-      conversation,
-    }),
-    tools: tools.map(({ name, description, inputSchema }) => ({
-      type: "function",
-      name,
-      description,
-      inputSchema,
-    })),
-    maxOutputTokens: input.agent.spec.maxOutputTokens,
-    temperature,
-    // Many servers cannot call a tool while they are held to a format.
-    responseFormat:
-      schema && tools.length === 0 ? { type: "json", schema: schema as JSONSchema7 } : undefined,
-    // Strict mode refuses a schema with an optional property, and the answer is validated here anyway.
-    providerOptions: { openai: { strictJsonSchema: false }, openaiCompatible: { strictJsonSchema: false } },
-  };
-}
+  signal: AbortSignal,
+): AsyncGenerator<RuntimeEvent, Reply> {
+  const { spec, conversation } = sources;
+  const { maxOutputTokens } = input.agent.spec;
+  const [provider, earlierTasks, referencedTasks] = await Promise.all([
+    findProvider(core, spec, input, signal),
+    input.earlierTasks(),
+    input.referencedTasks(),
+  ]);
+  const memory = earlierTasks.map((each) => new Conversation(each)).filter(({ hasRequest }) => hasRequest);
+  const call = new ModelCall(provider, { ...sources, maxOutputTokens, memory, referencedTasks });
+  yield { type: "reserve", inputTokens: call.inputTokens };
+  const reply = yield* call.run(signal);
 
-const noteOf = (call: LanguageModelV3ToolCall, conversation: Conversation): Note => ({
-  kind: "tool-call",
-  callId: conversation.unusedCallId(call.toolCallId),
-  tool: call.toolName,
-  // Arguments that are not JSON stay as their text, which every tool refuses.
-  input: tryParseJson(call.input.trim() || "{}") ?? call.input,
-  providerData: call.providerMetadata as Json | undefined,
-});
+  for (const note of reply.notes) {
+    if (note.kind === "tool-call") {
+      // A call of a reply that did not finish may lack a part of its arguments.
+      if (reply.ending !== "finished") continue;
+      note.callId = conversation.unusedCallId(note.callId);
+    }
+    conversation.add(note);
+    yield { type: "note", note };
+  }
+  if (reply.usage) yield { type: "usage", ...reply.usage };
+  return reply;
+}
 
 /** One model call, with the tools that a pause left open before it and the tools that it asks for after it. */
 async function* step(
@@ -84,29 +76,22 @@ async function* step(
 ): AsyncGenerator<RuntimeEvent> {
   const conversation = new Conversation(input.transcript);
   const inputModes = input.agent.spec.inputModes ?? modelInputModes;
-  yield* conversation.files.read(core, conversation.callerParts, inputModes, signal);
+  const { workspaceId } = input.agent;
+  yield* conversation.files.read(core, conversation.callerParts, inputModes, signal, workspaceId);
   const files = conversation.callerParts.filter(isFile).map((part) => conversation.files.fetched(part));
-  const { tools, close } = await openToolbox(core, spec, input, files, signal);
+  const user = { workspaceId, delegate: input.delegate, isMidTurn: input.step > 1 };
+  const { tools, close } = await openToolbox(core, spec, user, files, signal);
   try {
     yield* runCalls(conversation, tools);
     const pause = nextOutcome(conversation, tools);
     if (pause) return yield pause;
 
-    const [provider, request] = await Promise.all([
-      findProvider(core, spec, input, signal),
-      buildRequest(spec, input, conversation, [...tools.values()]),
-    ]);
-    yield { type: "reserve", inputTokens: estimateInput(request) };
-    const call = callModel(provider, spec.model, { ...request, abortSignal: signal });
-    const reply = spec.outputSchema ? await wholeReply(call) : yield* call;
-    if (reply.usage) yield { type: "usage", ...reply.usage };
-    if (reply.calls.length === 0) return yield* conclude(reply, spec.outputSchema, input);
+    const reply = yield* askModel(core, { spec, conversation, tools: [...tools.values()] }, input, signal);
+    if (reply.ending === "filtered")
+      return yield { type: "reject", reason: "The agent declined to answer. Reword the request." };
+    requireUsable(reply, input.agent.spec.maxOutputTokens, !!spec.outputSchema);
+    if (!reply.hasCalls) return yield* conclude(reply, spec.outputSchema, input);
 
-    for (const toolCall of reply.calls) {
-      const note = noteOf(toolCall, conversation);
-      conversation.add(note);
-      yield { type: "note", note };
-    }
     const outcome = nextOutcome(conversation, tools);
     if (outcome) return yield outcome;
     // No model call would be left to read the results, so the tools are not run.
@@ -115,6 +100,12 @@ async function* step(
     }
     yield { type: "continue" };
     yield* runCalls(conversation, tools);
+  } catch (error) {
+    if (!(error instanceof ContentRefused)) throw error;
+    if (error.detail) yield memo("refusal", error.detail);
+    // Or the step would be charged an estimate, for a request that the provider did not take.
+    yield { type: "usage", inputTokens: 0, outputTokens: 0 };
+    yield { type: "reject", reason: error.message };
   } finally {
     close();
   }

@@ -2,91 +2,124 @@ import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { LRUCache } from "lru-cache";
 import type { Core } from "../../core/core";
 import type { Outbound, OutboundRules } from "../../core/outbound";
+import { anthropic } from "./apis/anthropic";
+import type { Api } from "./apis/api";
+import { chat } from "./apis/chat";
+import { google } from "./apis/google";
+import { responses } from "./apis/responses";
+import type { Quirk, Quirks } from "./quirks";
 
 export interface ProviderRow {
+  workspaceId: string;
   name: string;
   kind: string;
+  api: string | null;
   baseUrl: string | null;
   sealedApiKey: string | null;
   trusted: boolean;
 }
 
-/** Both are always given, or the SDK would take the operator's own from the environment. */
-interface ProviderAccess {
-  baseURL: string;
-  apiKey: string;
-  fetch: typeof fetch;
-}
-
-interface ProviderKind {
-  defaultUrl?: string;
-  /** For the list of models, which the SDK does not fetch. */
-  headers(apiKey: string): Record<string, string>;
-  /** Each package is loaded on first use, to keep the start light. */
-  model(access: ProviderAccess, id: string): Promise<LanguageModelV3>;
-}
-
-const bearer = (apiKey: string): Record<string, string> =>
-  apiKey ? { authorization: `Bearer ${apiKey}` } : {};
-
-const kinds: Record<string, ProviderKind> = {
-  "openai-compatible": {
-    headers: bearer,
-    async model(access, id) {
-      const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-      const features = { includeUsage: true, supportsStructuredOutputs: true };
-      return createOpenAICompatible({ name: "openaiCompatible", ...access, ...features }).chatModel(id);
-    },
-  },
-  openai: {
-    defaultUrl: "https://api.openai.com/v1",
-    headers: bearer,
-    model: async (access, id) => (await import("@ai-sdk/openai")).createOpenAI(access).chat(id),
-  },
-  anthropic: {
-    defaultUrl: "https://api.anthropic.com/v1",
-    headers: (apiKey) => ({ "x-api-key": apiKey, "anthropic-version": "2023-06-01" }),
-    model: async (access, id) => (await import("@ai-sdk/anthropic")).createAnthropic(access)(id),
-  },
-  google: {
-    defaultUrl: "https://generativelanguage.googleapis.com/v1beta",
-    headers: (apiKey) => ({ "x-goog-api-key": apiKey }),
-    model: async (access, id) => (await import("@ai-sdk/google")).createGoogleGenerativeAI(access)(id),
-  },
+const defaultUrls: Record<string, string> = {
+  openai: "https://api.openai.com/v1",
+  anthropic: "https://api.anthropic.com/v1",
+  google: "https://generativelanguage.googleapis.com/v1beta",
 };
+
+const deployment = /\/deployments\/[^/]+$/;
+
+/** Where a provider's paths start, and the query that each request carries. */
+function locate(kind: string, url: string) {
+  const { origin, hostname, pathname, searchParams: query } = new URL(url);
+  // People paste the URL of an endpoint as often as the base.
+  let path = pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
+  const isAzure = kind === "azure" || query.has("api-version") || /\.azure\.(com|us|cn)$/.test(hostname);
+  if (kind === "azure" || hostname.endsWith(".openai.azure.com") || query.has("api-version")) {
+    path ||= "/openai";
+    if (path.endsWith("/openai") && !query.has("api-version")) path += "/v1";
+  }
+  return { base: origin + path, query, isAzure };
+}
+
+function headersOf(kind: string, apiKey: string, isAzure: boolean): Record<string, string> {
+  if (kind === "anthropic") return { "x-api-key": apiKey, "anthropic-version": "2023-06-01" };
+  if (kind === "google") return { "x-goog-api-key": apiKey };
+  if (!apiKey) return {};
+  // Azure reads a key from its own header, and an Entra token from the usual one.
+  return { authorization: `Bearer ${apiKey}`, ...(isAzure && { "api-key": apiKey }) };
+}
+
+/** The API to speak, and the one for a model or key that refuses it. */
+function apisOf({ kind, api, baseUrl }: ProviderRow, base: string): [Api, Api?] {
+  if (kind === "anthropic") return [anthropic];
+  if (kind === "google") return [google];
+  if (api) return [api === "responses" ? responses : chat];
+  const prefersResponses = kind === "azure" ? !deployment.test(base) : kind === "openai" && !baseUrl;
+  return prefersResponses ? [responses, chat] : [chat];
+}
+
+/** What is known without asking. The rest is learnt from refusals. */
+function quirksOf(kind: string, model: string): Quirk[] {
+  if (kind === "openai-compatible") return ["no-store"];
+  return /^(o\d|gpt-[5-9])/.test(model) ? ["max-completion-tokens"] : [];
+}
 
 const keptModels = new WeakMap<Outbound, LRUCache<string, Promise<LanguageModelV3>>>();
 
 /** Calls share a model, since the SDK may compile about 90 KB of schemas for each that it makes. */
-function sharedModel(outbound: Outbound, madeFrom: unknown[], make: () => Promise<LanguageModelV3>) {
+function sharedModel(outbound: Outbound, key: string, make: () => Promise<LanguageModelV3>) {
   const models = keptModels.get(outbound) ?? new LRUCache({ max: 100 });
   keptModels.set(outbound, models);
-  const key = JSON.stringify(madeFrom);
   const model = models.get(key) ?? make();
   models.set(key, model);
   return model;
 }
 
-export function openProvider(
-  { secrets, outbound }: Core,
-  row: ProviderRow,
-  limits: Omit<OutboundRules, "trustedUrls">,
-) {
-  const kind = kinds[row.kind];
-  const url = row.baseUrl ?? kind?.defaultUrl;
-  if (!kind || !url) throw new Error(`The provider ${row.name} needs a base URL.`);
-  const access: ProviderAccess = {
-    // People paste the URL of the completions endpoint as often as the base.
-    baseURL: url.replace(/(\/chat\/completions)?\/*$/, ""),
-    apiKey: row.sealedApiKey ? secrets.open(row.sealedApiKey) : "",
-    fetch: outbound.fetcher({ ...limits, trustedUrls: row.trusted ? [url] : [] }),
+export interface ProviderLimits extends Omit<OutboundRules, "trustedUrls"> {
+  /** How long a model may say nothing. */
+  idleMs: number;
+}
+
+export function openProvider({ secrets, outbound }: Core, row: ProviderRow, limits: ProviderLimits) {
+  const { name, kind } = row;
+  const url = row.baseUrl ?? defaultUrls[kind];
+  if (!url) throw new Error(`The provider ${name} needs a base URL.`);
+  const { base, query, isAzure } = locate(kind, url);
+  const apiKey = row.sealedApiKey ? secrets.open(row.sealedApiKey) : "";
+  const send = outbound.fetcher({ ...limits, trustedUrls: row.trusted ? [url] : [] });
+  const fetch: typeof send = (input, init) => {
+    const target = new URL(String(input));
+    for (const [parameter, value] of query) target.searchParams.set(parameter, value);
+    return send(target, init);
   };
+  const headers = headersOf(kind, apiKey, isAzure);
+  const [api, fallbackApi] = apisOf(row, base);
+  const key = JSON.stringify(row);
+
+  /** Azure's dated versions serve Chat Completions below a deployment, and all else beside them. */
+  function baseFor({ name }: Api, model: string): string {
+    if (name !== "chat") return base.replace(deployment, "");
+    const needsDeployment = query.has("api-version") && base.endsWith("/openai");
+    return needsDeployment ? `${base}/deployments/${encodeURIComponent(model)}` : base;
+  }
+
   return {
-    ...access,
-    name: row.name,
-    kind: row.kind,
-    headers: kind.headers(access.apiKey),
-    model: (id: string) => sharedModel(outbound, [row, limits, id], () => kind.model(access, id)),
+    name,
+    kind,
+    /** Changes with any of the provider's settings. */
+    key,
+    host: new URL(base).host,
+    modelsUrl: `${base.replace(deployment, "")}/models`,
+    apiKey,
+    headers,
+    fetch,
+    idleMs: limits.idleMs,
+    api,
+    fallbackApi,
+    quirksOf: (model: string) => quirksOf(kind, model),
+    model: (api: Api, model: string, quirks: Quirks) =>
+      sharedModel(outbound, JSON.stringify([key, limits, api.name, model, [...quirks]]), () =>
+        api.load({ baseURL: baseFor(api, model), apiKey, headers, fetch }, model, quirks),
+      ),
   };
 }
 

@@ -7,7 +7,8 @@ type Tools = ReadonlyMap<string, Tool>;
 
 function planFor(call: Call, tools: Tools): Plan {
   const { callId, tool: name, input, approval } = call;
-  const tool = tools.get(name);
+  // A call may have been stored before its tool's leading digit was given an underscore.
+  const tool = tools.get(name) ?? tools.get(`_${name}`);
   if (call.started) return refusal("The call was interrupted, and may or may not have taken effect.");
   if (approval?.approved === false)
     return refusal(`The owner denied this call. ${approval.reason ?? ""}`.trim());

@@ -1,45 +1,65 @@
-import { z } from "zod";
+import { agentSpec } from "@/lib/contracts/agent-spec";
+import { modelSettings, type ProviderTest } from "@/lib/contracts/providers";
 import type { Core } from "../../core/core";
-import { upstreamError } from "../upstream-error";
-import { callModel, wholeReply } from "./call-model";
+import { withDeadline } from "../../core/deadline";
+import { ModelCall } from "./call-model";
+import { requireUsable } from "./conclude";
+import { Conversation } from "./conversation";
+import { ContentRefused } from "./failure";
+import { listModels } from "./list-models";
 import { openProvider, type Provider, type ProviderRow } from "./providers";
+import { Retries } from "./retry";
+import { compileSchema } from "./structured-output";
+import { openToolbox } from "./toolbox";
 
-const modelList = z.union([
-  z.object({ data: z.array(z.object({ id: z.string() })) }).transform(({ data }) => data.map(({ id }) => id)),
-  z
-    .object({ models: z.array(z.object({ name: z.string() })) })
-    .transform(({ models }) => models.map(({ name }) => name.replace(/^models\//, ""))),
-]);
+const timeoutMs = 120_000;
+const message = { messageId: "test", role: "ROLE_USER" as const, parts: [{ text: "Say OK." }] };
 
-const hints: Record<number, string> = {
-  401: " Check the API key.",
-  403: " Check the API key.",
-  404: " Check the base URL, which usually ends in /v1.",
-};
-
-async function listModels({ baseURL, apiKey, fetch, headers }: Provider): Promise<string[]> {
-  const url = `${baseURL}/models`;
+/** The first call of a task, as an agent with these settings would make it. No tool is run. */
+async function tryModel(
+  core: Core,
+  row: ProviderRow,
+  provider: Provider,
+  test: ProviderTest,
+  signal: AbortSignal,
+) {
+  const spec = modelSettings.parse(test);
+  const maxOutputTokens = agentSpec.shape.maxOutputTokens.parse(test.maxOutputTokens);
+  if (spec.outputSchema) await compileSchema(spec.outputSchema);
+  const user = {
+    workspaceId: row.workspaceId,
+    delegate: () => Promise.reject(new Error("A test runs no tool.")),
+  };
+  const { tools, close } = await openToolbox(core, spec, user, [], signal);
   try {
-    const response = await fetch(url, { headers });
-    const listed = modelList.safeParse(await response.json().catch(() => null));
-    if (!response.ok) throw new Error(`It answered ${response.status}.${hints[response.status] ?? ""}`);
-    if (!listed.success) throw new Error(`Its answer is not a list of models.${hints[404]}`);
-    return listed.data.sort();
+    const conversation = new Conversation([{ kind: "message", message }]);
+    const sources = { spec, maxOutputTokens, conversation, memory: [], referencedTasks: [] };
+    const call = new ModelCall(provider, { ...sources, tools: [...tools.values()] }).run(
+      signal,
+      new Retries(false),
+    );
+    let next = await call.next();
+    while (!next.done) next = await call.next();
+    if (next.value.ending === "filtered")
+      throw new Error("The model declined to answer. Check the instructions.");
+    requireUsable(next.value, maxOutputTokens, !!spec.outputSchema);
   } catch (error) {
-    throw upstreamError(`Asking ${url} failed`, error, [apiKey]);
+    if (!(error instanceof ContentRefused)) throw error;
+    // eslint-disable-next-line preserve-caught-error -- Its message is for a caller.
+    throw new Error(`${error.detail ?? error.message} Even "Say OK." is refused, so check the instructions.`);
+  } finally {
+    close();
   }
 }
 
-export async function testProvider(core: Core, row: ProviderRow, model?: string) {
-  const provider = openProvider(core, row, { timeoutMs: 60_000, maxBytes: 8 * 2 ** 20 });
+export async function testProvider(core: Core, row: ProviderRow, test: ProviderTest = {}) {
+  const idleMs = core.config.BERTH_MODEL_IDLE_SECONDS * 1000;
+  const maxBytes = 32 * 2 ** 20;
+  const provider = openProvider(core, row, { timeoutMs: test.model ? timeoutMs : 60_000, idleMs, maxBytes });
+  const { model } = test;
   if (!model) return { models: await listModels(provider) };
 
-  await wholeReply(
-    callModel(provider, model, {
-      prompt: [{ role: "user", content: [{ type: "text", text: "Say OK." }] }],
-      maxOutputTokens: 16,
-    }),
-  );
+  await withDeadline(timeoutMs, undefined, (signal) => tryModel(core, row, provider, test, signal));
   // The model answers, and that is the test. Not every server has a list.
   return { models: await listModels(provider).catch(() => [model]) };
 }

@@ -1,7 +1,7 @@
 import type { JSONSchema7 } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { Json } from "@/lib/content";
-import type { Outcome, ToolResult } from "../../tasks/runtime";
+import type { Outcome, StepInput, ToolResult } from "../../tasks/runtime";
 
 /** Something that a model may call. */
 export interface Tool {
@@ -12,6 +12,20 @@ export interface Tool {
   /** What a call with this input comes to. Nothing happens until `run` is called. */
   plan(input: Json): Plan;
 }
+
+/** Whoever is given tools: a step, or a test that only shows them to the model. */
+export interface ToolUser extends Pick<StepInput, "delegate"> {
+  workspaceId: string;
+  /** The model has yet to hear what became of its last calls, so a server that is away fails no task. */
+  isMidTurn?: boolean;
+}
+
+/** A name in the characters that every provider takes. The default length leaves room for a suffix. */
+export const plainName = (name: string, length = 60) =>
+  name
+    .replace(/[^\w-]/g, "_")
+    .replace(/^(?![a-z_])/i, "_")
+    .slice(0, length);
 
 /** A call ends the step, is work to do, or has its result at once. */
 export type Plan =

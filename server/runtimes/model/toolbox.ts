@@ -1,15 +1,14 @@
-import type { JSONSchema7 } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { Part } from "@/lib/content";
-import type { ModelRuntimeSpec } from "@/lib/contracts/agent-spec";
+import type { ModelSettings } from "@/lib/contracts/providers";
 import { isJsonObject } from "@/lib/json";
 import type { Core } from "../../core/core";
 import { throughOutage } from "../../core/outage";
-import type { StepInput } from "../../tasks/runtime";
-import { connectMcp, type McpSession } from "../mcp/session";
+import { absentMcp, connectMcp, type McpSession } from "../mcp/session";
 import { askCaller, questionInput } from "./conversation";
 import { delegateTools } from "./delegate-tools";
-import { refusal, withInput, type Tool } from "./tool";
+import { plainName, refusal, withInput, type Tool, type ToolUser } from "./tool";
+import { portableInput } from "./tool-schema";
 
 const askTool: Tool = {
   name: askCaller,
@@ -27,26 +26,27 @@ const rejectTool: Tool = {
   })),
 };
 
-function mcpTool(session: McpSession, { name, needsApproval }: ModelRuntimeSpec["tools"][number]): Tool {
+function mcpTool(session: McpSession, { name, needsApproval }: ModelSettings["tools"][number]): Tool {
   const listed = session.tools.find((tool) => tool.name === name);
   if (!listed) throw new Error(`The agent uses the tool ${name}, which its MCP server does not have.`);
+  const { inputSchema, restore } = portableInput(listed.inputSchema);
   return {
     name,
     description: listed.description ?? "",
-    inputSchema: { properties: {}, ...listed.inputSchema } as JSONSchema7,
+    inputSchema,
     needsApproval,
     plan: (input) =>
       isJsonObject(input)
-        ? { run: (traceHeaders) => session.call(name, input, traceHeaders) }
+        ? { run: (traceHeaders) => session.call(name, restore(input), traceHeaders) }
         : refusal("The arguments must be a JSON object."),
   };
 }
 
-/** Gives each tool a name of its own, in the characters that every provider takes. */
+/** Gives each tool a plain name of its own. */
 function byName(tools: Tool[]): Map<string, Tool> {
   const named = new Map<string, Tool>();
   for (const tool of tools) {
-    const plain = tool.name.replace(/[^\w-]/g, "_").slice(0, 60);
+    const plain = plainName(tool.name);
     let name = plain;
     // The name of `ask_caller` is kept for it even while it is off, since a transcript is read by it.
     const isTaken = () => named.has(name) || (name === askCaller && tool !== askTool);
@@ -59,8 +59,8 @@ function byName(tools: Tool[]): Map<string, Tool> {
 /** The tools of one step, by the name that the model calls them. */
 export async function openToolbox(
   core: Core,
-  spec: ModelRuntimeSpec,
-  input: StepInput,
+  spec: ModelSettings,
+  user: ToolUser,
   files: Part[],
   signal: AbortSignal,
 ) {
@@ -71,11 +71,15 @@ export async function openToolbox(
     const open = sessions.get(id);
     if (open) return open;
     const row = await throughOutage(
-      () => core.db.mcpServer.findFirst({ where: { id, workspaceId: input.agent.workspaceId } }),
+      () => core.db.mcpServer.findFirst({ where: { id, workspaceId: user.workspaceId } }),
       signal,
     );
     if (!row) throw new Error("An MCP server that the agent uses has been deleted.");
-    const session = await connectMcp(core, row, signal);
+    const session = await connectMcp(core, row, signal).catch((error) => {
+      if (!user.isMidTurn || signal.aborted) throw error;
+      const names = spec.tools.map(({ name }) => name);
+      return absentMcp(error, names);
+    });
     sessions.set(id, session);
     return session;
   }
@@ -83,7 +87,7 @@ export async function openToolbox(
   try {
     const tools = [...(spec.askCaller ? [askTool] : []), ...(spec.mayReject ? [rejectTool] : [])];
     for (const chosen of spec.tools) tools.push(mcpTool(await sessionWith(chosen.serverId), chosen));
-    tools.push(...(await delegateTools(core, input, spec.delegateAgentIds, files, signal)));
+    tools.push(...(await delegateTools(core, user, spec.delegateAgentIds, files, signal)));
     return { tools: byName(tools), close };
   } catch (error) {
     close();

@@ -1,7 +1,10 @@
 /** What a step may know of its key's other tasks. */
 import { validate as isUuid } from "uuid";
-import type { Message, Part } from "@/lib/content";
+import { textOf, type Message, type Part } from "@/lib/content";
+import { isJsonObject } from "@/lib/json";
+import { findVersion } from "../../agents/versions";
 import { toColumn } from "../../core/columns";
+import { isFileMemo, withFilesAsRead } from "../file-memos";
 import type { Parts } from "../parts";
 import type { Moment, TaskResult } from "../runtime";
 import type { Task } from "../task";
@@ -12,7 +15,7 @@ const maxReferences = 20;
 const loadedTogether = 10;
 
 const nameFile = (part: Part): Part =>
-  part.raw === undefined
+  part.raw === undefined && !/^\s*data:/i.test(part.url ?? "")
     ? part
     : { text: `[The file ${part.filename ?? "sent here"} is left out for its size.]` };
 
@@ -24,8 +27,47 @@ function withoutFiles(moment: Moment): Moment {
   return moment;
 }
 
+/** A model writes a status message only through a tool: its question, or its reason to decline. */
+function isModelsOwn({ transcript }: Task, message: Message | undefined): boolean {
+  const text = textOf(message?.parts ?? []);
+  return transcript.some(
+    (moment) =>
+      moment.kind === "tool-call" &&
+      isJsonObject(moment.input) &&
+      (moment.input.question === text || moment.input.reason === text),
+  );
+}
+
+/** Its content was refused, and would be again. The first release stored that as a failure. */
+const wasRefused = (task: Task) =>
+  task.status.state === "rejected"
+    ? !isModelsOwn(task, task.status.message)
+    : /^The provider .* answered (400|413|415|422):/.test(task.stop?.cause ?? "");
+
+/** What a model is told of an earlier task: what was said, without Berth's notices or the work behind it. */
+function saidIn(task: Task, ranOnModel: boolean): Moment[] {
+  if (wasRefused(task)) return [];
+  const isNotice = (message: Message) =>
+    ranOnModel
+      ? !isModelsOwn(task, message)
+      : !!task.stop && message.messageId === task.status.message?.messageId;
+  return task.transcript.filter((moment) => {
+    if (moment.kind === "message") return moment.message.role === "ROLE_USER" || !isNotice(moment.message);
+    return moment.kind === "artifact" || isFileMemo(moment);
+  });
+}
+
+/** From the fullest to the shortest. A document's text is often far shorter than its bytes. */
+function formsForModel(said: Moment[]): Moment[][] {
+  const asRead = withFilesAsRead(said);
+  return [said, asRead, asRead.map(withoutFiles)];
+}
+
 /** The latest tasks that fit, each whole, so that a tool call is never parted from its result. */
-export async function earlierTasks({ db, store, config }: Parts, { origin }: Task): Promise<Moment[][]> {
+export async function earlierTasks({ db, store, config }: Parts, current: Task): Promise<Moment[][]> {
+  const { origin } = current;
+  const runsOnModel = async ({ version }: Task) =>
+    (await findVersion(db, origin.agentId, version))?.spec.runtime.kind === "model";
   const refs = await db.task.findMany({
     where: {
       keyId: origin.keyId,
@@ -40,14 +82,17 @@ export async function earlierTasks({ db, store, config }: Parts, { origin }: Tas
     take: maxEarlierTasks,
   });
 
+  const isForModel = refs.length > 0 && (await runsOnModel(current));
   const transcripts: Moment[][] = [];
   let room = config.BERTH_CONTEXT_CHARS;
   while (refs.length > 0) {
     for (const task of await Promise.all(refs.splice(0, loadedTogether).map((ref) => store.load(ref)))) {
       if (!task || task.stop?.reason === "unpaid") continue;
-      const fitting = [task.transcript, task.transcript.map(withoutFiles)].find(
-        (each) => JSON.stringify(each).length <= room,
-      );
+      const forms = isForModel
+        ? formsForModel(saidIn(task, await runsOnModel(task)))
+        : [task.transcript, task.transcript.map(withoutFiles)];
+      const fitting = forms.find((each) => JSON.stringify(each).length <= room);
+      if (fitting?.length === 0) continue;
       if (!fitting) return transcripts;
       room -= JSON.stringify(fitting).length;
       transcripts.unshift(fitting);

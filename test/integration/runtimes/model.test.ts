@@ -4,6 +4,7 @@ import { eventually, startBerth } from "@/test/support/berth";
 import { answerOf, caller, collect, officialClient, streamedText, userMessage } from "@/test/support/caller";
 import { filePart, host, modelRuntime, statusText, tokenPrices } from "@/test/support/hosting";
 import { startHttpServer } from "@/test/support/http-server";
+import { ask } from "@/test/support/model-agent";
 import { gate, startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
 
@@ -18,7 +19,6 @@ beforeAll(async () => {
 });
 
 const lastPrompt = () => model.requests.at(-1).body.messages;
-const ask = (question) => ({ toolCalls: [{ name: "ask_caller", input: { question } }] });
 const total = (rows) => rows.reduce((sum, row) => sum + row.amountMicroUsd, 0);
 
 describe("with the official client", () => {
@@ -152,12 +152,25 @@ describe("memory", () => {
 
 describe("a provider that fails", () => {
   test.each([
-    ["429", { status: 429, error: `Slow down, ${apiKey}` }, 3, "answered 429: Slow down, ***"],
-    ["500", { status: 500 }, 3, "answered 500"],
-    ["401", { status: 401 }, 1, "answered 401"],
+    ["no credit", { status: 429, errorCode: "insufficient_quota" }, 1, "Add credit"],
+    [
+      "500 for longer than it is waited for",
+      { status: 500, headers: { "retry-after": "21" } },
+      1,
+      "answered 500",
+    ],
+    ["401", { status: 401, error: `Wrong key ${apiKey}` }, 1, "answered 401: Wrong key ***"],
     ["a long Retry-After", { status: 429, headers: { "retry-after": "600" } }, 1, "answered 429"],
     ["a dropped stream", { text: "Half", cut: "drop" }, 1, "The provider Scripted failed"],
     ["a stream that ends early", { text: "Half", cut: "end" }, 1, "without a finish reason"],
+    ["an overload after some text", { text: "Half", cut: "overload" }, 1, "overloaded"],
+    ...["abort", "error", "insufficient_system_resource", "anything_new"].map((finishReason) => [
+      `the finish reason ${finishReason}`,
+      { text: "Half a", finishReason },
+      1,
+      `stopped with ${finishReason}`,
+    ]),
+    ["nothing but thoughts", { text: "<think>Hm.</think>" }, 1, "empty"],
     ["an empty answer", { text: [] }, 1, "empty"],
   ])("with %s fails the task for free, and only the owner sees why", async (_, reply, calls, cause) => {
     model.play(reply);
@@ -173,9 +186,12 @@ describe("a provider that fails", () => {
     });
   });
 
-  test("once, before anything was received, is tried again", async () => {
-    model.play({ status: 503 }, "Here");
-    expect(answerOf(await agent.send("Hi"))).toBe("Here");
+  test("before any text is tried again, and only the reply is charged", async () => {
+    const overloaded = { reasoning: "Hm.", cut: "overload" };
+    model.play({ status: 503 }, overloaded, { status: 429 }, { text: "Here", finishReason: "eos" });
+    const task = await agent.send("Hi");
+    expect(answerOf(task)).toBe("Here");
+    expect(total(await agent.ledger(task.id))).toBe(10 + 2 + 100);
   });
 
   test.each([null, { input: 0, output: 0 }])(

@@ -7,10 +7,10 @@ import { gate, startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
 import { startRemoteAgent } from "@/test/support/remote-agent";
 
-test("after kill -9, an approval still waits, a remote task reattaches, and no tool runs twice", async () => {
+test("after kill -9, an approval still waits with its reasoning, a remote task reattaches, and no tool runs twice", async () => {
   const berth = await spawnBerth({ BERTH_LEASE_SECONDS: 4 });
   const owner = await signUp(berth.url);
-  const [model, mcp] = [await startModelServer(), await startMcpServer()];
+  const [model, mcp] = [await startModelServer(undefined, { service: "deepseek" }), await startMcpServer()];
   const { id: serverId } = await owner.api.createMcpServer({ body: { name: "Tools", url: mcp.url } });
   const tools = [
     { serverId, name: "transfer", needsApproval: true },
@@ -19,7 +19,7 @@ test("after kill -9, an approval still waits, a remote task reattaches, and no t
   const clerk = await host(owner, { ...(await modelRuntime(owner, model)), tools });
   const calls = { Pay: { name: "transfer", input: { amount: 5 } }, Wait: { name: "wait", input: {} } };
   model.script = ({ lastText }) =>
-    calls[lastText] ? { toolCalls: [calls[lastText]] } : `Heard: ${lastText}`;
+    calls[lastText] ? { reasoning: `To ${lastText}`, toolCalls: [calls[lastText]] } : `Heard: ${lastText}`;
 
   const [whileDown, afterRestart] = [gate(), gate()];
   const remote = await startRemoteAgent(async (_, say) => {
@@ -63,6 +63,8 @@ test("after kill -9, an approval still waits, a remote task reattaches, and no t
     body: { callId: awaitedCall.callId, approved: true },
   });
   await eventually(async () => answerOf(await clerk.getTask(payment.id)) === "Heard: Sent 5");
+  const paid = model.requests.find(({ lastText }) => lastText === "Sent 5");
+  expect(paid.body.messages[2].reasoning_content).toBe("To Pay");
 
   await eventually(async () => answerOf(await clerk.getTask(interrupted.id)) === "Heard: Still there?");
   expect(mcp.calls.map(({ tool }) => tool)).toEqual(["wait", "transfer"]);
