@@ -28,6 +28,12 @@ const needs = [
     skipped: "the gateway tests",
     how: "apt install nginx, or brew install nginx",
   },
+  {
+    program: "pgbouncer",
+    apt: "pgbouncer",
+    skipped: "the pooler tests",
+    how: "apt install pgbouncer, or brew install pgbouncer",
+  },
 ];
 
 const missing = () => needs.filter(({ program }) => !findProgram(program));

@@ -35,10 +35,11 @@ const candidates = {
     createRequire(import.meta.url)("playwright-core").chromium.executablePath(),
   ],
   nginx: () => inFolders(["nginx"], ["/usr/sbin", "/usr/local/sbin"]),
+  pgbouncer: () => inFolders(["pgbouncer"], ["/usr/sbin", "/usr/local/sbin"]),
 };
 
 /**
- * @param {"postgres" | "chromium" | "nginx"} name
+ * @param {"postgres" | "chromium" | "nginx" | "pgbouncer"} name
  * @returns {string | undefined} the program's path
  */
 export function findProgram(name) {

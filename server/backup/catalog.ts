@@ -49,12 +49,3 @@ export async function readSecretCheck(connection: ScriptConnection, tables: Tabl
   if (!row) throw new OperatorError("Berth has never run on this database.");
   return row.value;
 }
-
-/** The embedded store's folder lock sees to this by itself. */
-export async function refuseWhileServing(connection: ScriptConnection): Promise<void> {
-  const { rows } = await connection.query(
-    "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'berth'",
-  );
-  if (rows.length > 0)
-    throw new OperatorError("Berth is running on this database. Stop every replica first.");
-}

@@ -1,7 +1,8 @@
 import { secretCheck, wrongSecret } from "../core/instance-secret";
 import { inTransaction, type ScriptConnection } from "../core/migrate";
 import type { Secrets } from "../core/secrets";
-import { listTables, quoted, readSecretCheck, refuseWhileServing, type Table } from "./catalog";
+import { refuseWhileServing } from "../core/serving";
+import { listTables, quoted, readSecretCheck, type Table } from "./catalog";
 import { scanTable } from "./scan-table";
 
 async function resealColumn(

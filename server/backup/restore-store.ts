@@ -6,8 +6,9 @@ import {
   readMigrations,
   type ScriptConnection,
 } from "../core/migrate";
+import { refuseWhileServing } from "../core/serving";
 import { madeByNewerBerth, type Backup } from "./backup-file";
-import { listTables, ownNames, quoted, refuseWhileServing } from "./catalog";
+import { listTables, ownNames, quoted } from "./catalog";
 import { inBatches } from "./scan-table";
 
 /** A store that Berth has merely started on counts as empty: it holds only its own signing keys and the like. */

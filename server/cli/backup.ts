@@ -24,8 +24,10 @@ export async function backup(file: string, options: OutputOptions & { force?: bo
   // Someone who means `restore` and types `backup` would lose the very file that they need.
   if (existing && !options.force) throw new OperatorError(`${file} exists. Add --force to replace it.`);
 
-  const rows = await withConnection(config, (connection) =>
-    withProgress((onProgress) => writeBackup(connection, file, onProgress)),
+  const rows = await withConnection(
+    config,
+    (connection) => withProgress((onProgress) => writeBackup(connection, file, onProgress)),
+    { readOnly: true },
   );
   const secret = config.BERTH_SECRET ? "BERTH_SECRET" : `the secret in ${secretFile(config)}`;
   printResult(

@@ -24,7 +24,11 @@ export async function withCore<T>(config: Config, work: (core: Core) => Promise<
   return work(core).finally(core.close);
 }
 
-export async function withConnection<T>(config: Config, work: (connection: ScriptConnection) => Promise<T>) {
-  const connection = await openConnection(config, noLog);
+export async function withConnection<T>(
+  config: Config,
+  work: (connection: ScriptConnection) => Promise<T>,
+  options?: { readOnly?: boolean },
+) {
+  const connection = await openConnection(config, noLog, options);
   return work(connection).finally(connection.close);
 }

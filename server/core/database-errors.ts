@@ -23,24 +23,47 @@ function driverCause(error: unknown): DriverCause {
   );
 }
 
-/** Whether a write broke the named constraint. */
-export const violates = (error: unknown, constraint: string) =>
-  driverCause(error).originalMessage?.includes(`constraint "${constraint}"`) ?? false;
+/**
+ * Whether a write broke the named constraint. Prisma's adapters drop the field that holds a check's name, so
+ * it is looked for among the message's words. Those are in the server's language, and none is from a row.
+ */
+export function violates(error: unknown, constraint: string): boolean {
+  const { originalCode = "", originalMessage = "" } = driverCause(error);
+  return originalCode.startsWith("23") && originalMessage.split(/\W+/).includes(constraint);
+}
 
 export const isUniqueViolation = (error: unknown) => driverCause(error).kind === "UniqueConstraintViolation";
 
 /** PostgreSQL rolled the statement back to break a deadlock, so it can simply be run again. */
 export const isDeadlock = (error: unknown) => driverCause(error).originalCode === "40P01";
 
+/** The SQLSTATE of a write to a standby, or to a primary that has been fenced off for a failover. */
+export const readOnlyState = "25006";
+
+/**
+ * Whatever keeps a running replica from connecting is an outage: DNS, TLS, a password that is being changed.
+ * This gives it PostgreSQL's own shape and SQLSTATE for that, which Prisma passes on.
+ */
+export const connectionFailure = (cause: unknown) =>
+  Object.assign(new Error(`Cannot connect: ${reasonOf(cause)}`, { cause }), {
+    code: "08001",
+    severity: "FATAL",
+  });
+
+/** A name with several addresses fails with an error for each, and no message of its own. */
+const reasonOf = (error: unknown): string =>
+  error instanceof AggregateError ? reasonOf(error.errors[0]) : ((error as DatabaseFailure).message ?? "");
+
 const awayKinds = /^(DatabaseNotReachable|ConnectionClosed|SocketTimeout|TooManyConnections)$/;
-/** Connection exceptions, operator intervention, exhausted resources, and a session ended for idling. */
-const awayStates = /^(08|57|53|25P03)/;
-const awayCodes = /^(P1001|P1002|P1008|P1017|P2024|P2028|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT)$/;
+/** Connection exceptions (PgBouncer's too), operator intervention, exhausted resources, idling, and read-only. */
+const awayStates = new RegExp(`^(08|57|53|25P03|${readOnlyState})`);
+const awayCodes =
+  /^(P1001|P1002|P1008|P1017|P2024|P2028|ECONN(REFUSED|RESET|ABORTED)|E(HOST|NET)(UNREACH|DOWN)|EPIPE|ETIMEDOUT)$/;
 /** node-postgres gives these no code. */
 const awayMessages =
   /^(Connection terminated|Query read timeout|timeout exceeded when trying to connect|Client has encountered a connection error)/;
 
-/** The database could not be reached, or went away mid-statement. A write may or may not have committed. */
+/** The database could not be reached, takes no writes, or went away mid-statement. A write may or may not have committed. */
 export function isDatabaseAway(error: unknown): boolean {
   const { kind = "", originalCode = "" } = driverCause(error);
   const { code = "", message = "", severity } = (error ?? {}) as DatabaseFailure;

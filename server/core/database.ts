@@ -18,12 +18,17 @@ export interface Database {
 
 /** Connects to PostgreSQL or opens the embedded store, and migrates it. */
 export async function openDatabase(config: Config, log: Log): Promise<Database> {
-  if (config.DATABASE_URL) return (await import("./postgres")).openPostgres(config.DATABASE_URL, config, log);
+  if (config.DATABASE_URL)
+    return (await import("./postgres/open")).openPostgres(config.DATABASE_URL, config, log);
   return (await import("./embedded")).openEmbedded(config.BERTH_DATA_DIR, log);
 }
 
-/** One plain connection to either store, which is left unmigrated. */
-export async function openConnection(config: Config, log: Log): Promise<ScriptConnection> {
-  if (config.DATABASE_URL) return (await import("./postgres")).connectTo(config.DATABASE_URL);
+/** One plain connection to either store, which is left unmigrated. With `readOnly`, a standby will do. */
+export async function openConnection(
+  config: Config,
+  log: Log,
+  options?: { readOnly?: boolean },
+): Promise<ScriptConnection> {
+  if (config.DATABASE_URL) return (await import("./postgres/open")).connectTo(config.DATABASE_URL, options);
   return (await import("./embedded")).openStore(config.BERTH_DATA_DIR, log);
 }

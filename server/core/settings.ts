@@ -46,8 +46,10 @@ export const settings = z.object({
   BERTH_DIRECT_ROUTES: toggle(true),
   BERTH_MODULES_DIR: z.string().optional(),
 
+  // Not all that libpq takes is a URL by the web's rules. postgres/parameters.ts reads the rest.
   DATABASE_URL: z
-    .url({ protocol: /^postgres(ql)?$/, error: "must look like postgresql://user:password@host:5432/name" })
+    .string()
+    .regex(/^postgres(ql)?:\/\//i, "must look like postgresql://user:password@host:5432/name")
     .optional(),
   BERTH_DATABASE_CONNECTIONS: whole(10, 2),
   BERTH_DATA_DIR: z.string().default(".berth"),
@@ -59,6 +61,7 @@ export const settings = z.object({
   BERTH_OIDC_ISSUER: httpUrl.optional(),
   BERTH_OIDC_CLIENT_ID: z.string().optional(),
   BERTH_OIDC_CLIENT_SECRET: z.string().optional(),
+  BERTH_OIDC_ALLOW_UNVERIFIED_EMAIL: toggle(false),
   BERTH_DEV_USER_HEADER: toggle(false),
   BERTH_ALLOW_NETWORKS: networks.default([]),
 

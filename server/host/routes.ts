@@ -13,7 +13,11 @@ const notReady = (word: string) => say(503, word, { "retry-after": "2" });
 
 async function ready({ db }: Services, traffic: Traffic): Promise<Response> {
   if (traffic.draining) return notReady("draining");
-  const answered = db.$queryRaw`SELECT 1`.then(Boolean, () => false);
+  // It changes nothing, but a read-only database refuses it.
+  const answered = db.$executeRaw`DELETE FROM instance_values WHERE false`.then(
+    () => true,
+    () => false,
+  );
   // A database that has gone silent is away too, and a probe cannot wait for the query's own time-out.
   const isUp = await Promise.race([answered, sleep(5000, false, { ref: false })]);
   return isUp ? say(200, "ready") : notReady("database-away");

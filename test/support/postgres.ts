@@ -1,6 +1,6 @@
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chownSync } from "node:fs";
+import { chownSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
@@ -23,17 +23,19 @@ export async function createDatabase(serverUrl: string) {
   return new URL(`/${name}`, serverUrl).href;
 }
 
-/** PostgreSQL refuses to run as root. */
-function unprivileged() {
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export function unprivileged() {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"]));
   return { uid: id("-u"), gid: id("-g") };
 }
 
-/** A real PostgreSQL in a temporary folder. `settings` are those of postgresql.conf. */
+/** A real PostgreSQL in a temporary folder. `settings` are those of postgresql.conf, and `files` go in the folder. */
 export async function startPostgres({
   fsync = false,
   settings = {} as Record<string, string | number>,
+  files = {} as Record<string, string | Buffer>,
+  env = {},
 } = {}) {
   const program = findProgram("postgres");
   if (!program) throw new Error("PostgreSQL was not found. `npm test` says how to get it.");
@@ -41,9 +43,13 @@ export async function startPostgres({
   const folder = tempDir();
   const user = unprivileged();
   if (user) chownSync(folder, user.uid, user.gid);
-  const options = { ...user, cwd: folder, env: { ...process.env, LC_ALL: "C" } };
+  const options = { ...user, cwd: folder, env: { ...process.env, LC_ALL: "C", ...env } };
   const initdb = ["-D", folder, "-U", "berth", "-A", "trust", "-E", "UTF8", "--no-sync"];
   await promisify(execFile)(join(program, "../initdb"), initdb, options);
+  for (const [name, content] of Object.entries(files)) {
+    writeFileSync(join(folder, name), content, { mode: 0o600 });
+    if (user) chownSync(join(folder, name), user.uid, user.gid);
+  }
 
   const port = await freePort();
   const url = `postgresql://berth@127.0.0.1:${port}/postgres`;
@@ -71,6 +77,7 @@ export async function startPostgres({
   return {
     url,
     port,
+    folder,
     createDatabase: () => createDatabase(url),
     /** Resolves once it takes connections again, on the same port. */
     start,

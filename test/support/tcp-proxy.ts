@@ -14,7 +14,11 @@ export async function startDatabaseProxy(databaseUrl: string) {
     const upstream = connect({ port, host: "127.0.0.1", noDelay: true });
     const link = { client, upstream, listens: false };
     links.add(link);
-    client.once("data", (greeting) => (link.listens = greeting.includes("berth-listen")));
+    // The greeting may come after a request for TLS, which is eight bytes.
+    client.on("data", function read(greeting: Buffer) {
+      link.listens = greeting.includes("berth-listen");
+      if (greeting.length > 8) client.off("data", read);
+    });
     for (const [from, to] of [
       [client, upstream],
       [upstream, client],

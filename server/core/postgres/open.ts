@@ -1,0 +1,106 @@
+import { PrismaPg } from "@prisma/adapter-pg";
+import pg from "pg";
+import type { Config } from "../config";
+import type { Database } from "../database";
+import { PrismaClient } from "../generated/client";
+import type { Log } from "../log";
+import { startLoop } from "../loop";
+import { migrate, type ScriptConnection } from "../migrate";
+import { cut, tlsWarning } from "./route";
+import { markStore } from "./schema";
+import { servingClient, type ServingClient } from "./serving-client";
+import { openSession, type Session } from "./session";
+
+/** A raw statement that starts with a comment of its name is planned once per connection. */
+const preparedName = ({ sql }: { sql: string }) => /^\s*-- prepare: (\S+)/.exec(sql)?.[1] ?? "";
+
+const forScripts = ({ client }: Session): ScriptConnection => ({
+  exec: (script) => client.query(script),
+  query: async (sql, values) => ({ rows: (await client.query(sql, values)).rows }),
+  close: () => client.end(),
+});
+
+/** A connection without the pool's time limits, to the database as it is. */
+export const connectTo = async (url: string, options?: { readOnly?: boolean }) =>
+  forScripts(await openSession(url, options));
+
+/** Holds one connection that repeats `statement`, which doubles as the ping that finds a silent one. */
+function keepListening(
+  Client: ServingClient,
+  statement: string,
+  onPayload: (payload: string) => void,
+  log: Log,
+) {
+  let client: pg.Client | undefined;
+  const drop = () => {
+    if (client) cut(client);
+    client = undefined;
+  };
+  const loop = startLoop({ name: "listen", everyMs: 2000, log }, async () => {
+    try {
+      if (!client) {
+        client = new Client({ application_name: "berth-listen", query_timeout: 3000 });
+        await client.on("notification", ({ payload }) => onPayload(payload ?? "")).connect();
+      }
+      await client.query(statement);
+    } catch (error) {
+      drop();
+      throw error;
+    }
+  });
+  return () => loop.stop().then(drop);
+}
+
+function warnOfSurprises({ parameters, route, isBound, schema, isShared }: Session, log: Log): void {
+  const warnings = [
+    tlsWarning(parameters, route),
+    parameters.channel_binding === "require" &&
+      !isBound &&
+      "DATABASE_URL has channel_binding=require, but the database offers none. Berth goes on without it",
+    isShared &&
+      "The database's pooler is in transaction mode, so replicas poll and no statement is prepared. Session mode is faster",
+    (parameters.schema ?? schema.name) !== schema.name &&
+      `DATABASE_URL names the schema "${parameters.schema}", but Berth's tables are in "${schema.name}" already, and stay in use`,
+  ];
+  for (const warning of warnings) if (warning) log.warn(warning);
+}
+
+export async function openPostgres(url: string, config: Config, log: Log): Promise<Database> {
+  const session = await openSession(url);
+  const { route, schema, isShared } = session;
+  try {
+    warnOfSurprises(session, log);
+    await migrate(forScripts(session));
+    if (!schema.holdsStore) await markStore(session.client);
+  } finally {
+    await session.client.end();
+  }
+
+  const Client = servingClient(session);
+  const pool: pg.PoolConfig = {
+    Client,
+    // A shared connection can hold no lock, so there the name is how a command knows that Berth is running.
+    application_name: isShared ? "berth" : (route.application_name ?? "berth"),
+    max: config.BERTH_DATABASE_CONNECTIONS,
+    connectionTimeoutMillis: route.connectionTimeoutMillis,
+    query_timeout: 30_000,
+  };
+  const adapter = new PrismaPg(pool, {
+    schema: schema.name,
+    statementNameGenerator: isShared ? undefined : preparedName,
+  });
+  const db = new PrismaClient({ adapter, transactionOptions: { maxWait: 10_000, timeout: 30_000 } });
+  const listeners: (() => Promise<void>)[] = [];
+
+  return {
+    db,
+    listen(channel, onPayload) {
+      const statement = isShared ? "SELECT" : `LISTEN ${pg.escapeIdentifier(channel)}`;
+      listeners.push(keepListening(Client, statement, onPayload, log));
+    },
+    async close() {
+      await Promise.all(listeners.map((stop) => stop()));
+      await db.$disconnect();
+    },
+  };
+}
