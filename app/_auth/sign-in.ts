@@ -15,7 +15,10 @@ const reasons = new Map([
     "An account has that email already. Sign in with its password, then connect the other sign-in in Settings.",
   ],
   ["IdentityTaken", "That sign-in is connected to another account."],
-  ["NoEmail", "That sign-in gave Berth no verified email address."],
+  [
+    "NoEmail",
+    "That sign-in gave Berth no verified email address. If your OpenID provider marks every address as unverified, the operator can set BERTH_OIDC_ALLOW_UNVERIFIED_EMAIL=on.",
+  ],
 ]);
 
 /** Only known codes have words of their own, since a code can come from the URL. */

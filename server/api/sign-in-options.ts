@@ -52,7 +52,7 @@ export function signInOptions(core: Core, request: Request, onSignUp: () => void
     pages: { signIn: `${config.publicUrl}/login`, error: `${config.publicUrl}/login` },
     providers: [
       { id: "credentials", name: "Password", type: "credentials", credentials: {}, authorize },
-      ...outsideProviders(config),
+      ...outsideProviders(core),
     ],
     callbacks: {
       signIn: ({ user, account }) =>

@@ -30,7 +30,7 @@ export function accountHandlers(deps: ApiDeps): Handlers<typeof accountRoutes> {
     getInstance: async () => ({
       signup: config.signup,
       hasAccounts: await hasAccounts(db),
-      signInProviders: outsideProviders(config),
+      signInProviders: outsideProviders(deps),
       devUserHeader: config.BERTH_DEV_USER_HEADER,
       publicUrl: config.publicUrl,
       a2aUrl: config.a2aUrl,
