@@ -5,11 +5,26 @@ x-replica: &replica
   build:
     context: ..
     dockerfile: deploy/Dockerfile
+  # Any of Berth's settings may go in deploy/.env, apart from the ones below that have no variable.
+  env_file:
+    - path: .env
+      required: false
   environment:
-    DATABASE_URL: postgresql://berth:${POSTGRES_PASSWORD:?Set it in deploy/.env}@postgres/berth
+    DATABASE_URL: postgresql://berth@postgres/berth
+    # Kept out of the URL, where some characters would need escaping.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in deploy/.env}
+    BERTH_HOST: 0.0.0.0
+    PORT: 3000
     BERTH_SECRET: ${BERTH_SECRET:?Set it in deploy/.env}
     BERTH_PUBLIC_URL: ${BERTH_PUBLIC_URL:-http://localhost:3000}
     BERTH_METRICS_TOKEN: ${BERTH_METRICS_TOKEN:-}
+  networks:
+    default:
+      # The name by which the gateway finds them all.
+      aliases: [replicas]
+  # For a model server on the host, such as Ollama. Only Docker Desktop has this name by itself.
+  extra_hosts:
+    - host.docker.internal:host-gateway
   depends_on:
     postgres:
       condition: service_healthy

@@ -3,6 +3,7 @@
 import { Command } from "commander";
 import { description, version } from "@/package.json";
 import { exitAfter } from "./cli/exit";
+import { loadSettingsFile } from "./cli/settings-file";
 
 const berth = new Command("berth")
   .description(description)
@@ -21,7 +22,9 @@ const command = (usage: string, summary: string, more = "") =>
     .command(usage)
     .summary(summary)
     .description(`${summary} ${more}`.trim())
-    .option("--json", "print JSON, for a program to read");
+    .option("--json", "print JSON, for a program to read")
+    .option("--settings <file>", "read settings from a file of NAME=value lines")
+    .on("option:settings", loadSettingsFile);
 
 const whileStopped = "Berth must be stopped.";
 const keyHelp = "The key, if the agent needs one, goes in BERTH_KEY.";
