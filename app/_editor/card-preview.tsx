@@ -5,7 +5,7 @@ import { useRead } from "../_data/api";
 import { messageOf } from "../_data/errors";
 import { Card } from "../_ui/card";
 import { Skeleton } from "../_ui/empty";
-import { inputOf, type Draft } from "./draft";
+import { inputOf, noAuth, type Draft } from "./draft";
 
 /** Stands in for fields that are still empty. None of these but the name is on a Card. */
 const withBlanksFilled = ({ name, runtime, ...draft }: Draft): Draft => ({
@@ -17,7 +17,7 @@ const withBlanksFilled = ({ name, runtime, ...draft }: Draft): Draft => ({
     model: "model",
     url: "https://example.invalid",
     endpoint: null,
-    auth: { token: "", forget: false },
+    auth: noAuth,
   },
 });
 

@@ -7,7 +7,19 @@ import {
   type ModelRuntimeSpec,
   type RuntimeSpec,
 } from "@/lib/contracts/agent-spec";
-import type { AgentInput } from "@/lib/contracts/agents";
+import type { Agent, AgentInput, RemoteAuth } from "@/lib/contracts/agents";
+
+/** The fields of every type of credential at once. */
+export interface DraftAuth {
+  type: RemoteAuth["type"];
+  name: string;
+  token: string;
+  tokenUrl: string;
+  clientId: string;
+  clientSecret: string;
+  scope: string;
+  forget: boolean;
+}
 
 export interface Draft extends Omit<AgentSpec, "runtime" | "inputModes" | "outputModes"> {
   runtime: Omit<
@@ -22,7 +34,8 @@ export interface Draft extends Omit<AgentSpec, "runtime" | "inputModes" | "outpu
     outputSchema: object | null;
     url: string;
     endpoint: string | null;
-    auth: { token: string; forget: boolean };
+    streaming: boolean;
+    auth: DraftAuth;
     name: string;
     options: object | null;
   };
@@ -30,7 +43,9 @@ export interface Draft extends Omit<AgentSpec, "runtime" | "inputModes" | "outpu
   outputModes: string[] | null;
 }
 
-export type DraftStart = Partial<Omit<Draft, "runtime">> & { runtime?: Partial<Draft["runtime"]> };
+export type DraftStart = Partial<Omit<Draft, "runtime">> & {
+  runtime?: Partial<Omit<Draft["runtime"], "auth">>;
+};
 
 const specDefaults = agentSpec.pick({
   skills: true,
@@ -40,7 +55,18 @@ const specDefaults = agentSpec.pick({
 });
 const modelDefaults = modelRuntime.omit({ kind: true, providerId: true, model: true });
 
-export const draftOf = ({ runtime, ...start }: DraftStart = {}): Draft => ({
+export const noAuth: DraftAuth = {
+  type: "bearer",
+  name: "",
+  token: "",
+  tokenUrl: "",
+  clientId: "",
+  clientSecret: "",
+  scope: "",
+  forget: false,
+};
+
+export const draftOf = ({ runtime, ...start }: DraftStart = {}, stored?: Agent["remoteAuth"]): Draft => ({
   name: "",
   description: "",
   inputModes: null,
@@ -58,7 +84,8 @@ export const draftOf = ({ runtime, ...start }: DraftStart = {}): Draft => ({
     outputSchema: null,
     url: "",
     endpoint: null,
-    auth: { token: "", forget: false },
+    streaming: true,
+    auth: { ...noAuth, ...stored },
     name: "echo",
     options: null,
     ...runtime,
@@ -69,13 +96,23 @@ export const draftOf = ({ runtime, ...start }: DraftStart = {}): Draft => ({
 const jsonOf = (value: object | null): JsonObject | undefined =>
   value === null ? undefined : JSON.parse(JSON.stringify(value, (_, inner) => inner ?? undefined));
 
-export function remoteOf({ url, endpoint, auth: { token, forget } }: Draft["runtime"]) {
-  const auth = token.trim() ? { type: "bearer" as const, token } : forget ? null : undefined;
-  return { url, endpoint: endpoint ?? undefined, auth };
+/** Without a secret, what is stored stays, unless it is to be forgotten. */
+function authOf({ type, name, token, tokenUrl, clientId, clientSecret, scope, forget }: DraftAuth) {
+  if (!(type === "oauth" ? clientSecret : token).trim()) return forget ? null : undefined;
+  if (type === "oauth") return { type, tokenUrl, clientId, clientSecret, scope: scope.trim() || undefined };
+  return type === "header" ? { type, name, token } : { type, token };
 }
 
+export const remoteOf = ({ url, endpoint, streaming, auth }: Draft["runtime"]) => ({
+  url,
+  endpoint: endpoint ?? undefined,
+  streaming: streaming ? undefined : false,
+  auth: authOf(auth),
+});
+
 function runtimeOf(runtime: Draft["runtime"]): AgentInput["runtime"] {
-  const { kind, name, options, url, endpoint, auth, temperature, outputSchema, ...model } = runtime;
+  const { kind, name, options, url, endpoint, streaming, auth, temperature, outputSchema, ...model } =
+    runtime;
   switch (kind) {
     case "module":
       return { kind, name, options: jsonOf(options) };

@@ -32,7 +32,7 @@ export function EditAgent() {
       <Editor
         key={`${base.version}.${saves}`}
         agent={base}
-        start={draftOf(agentSpec.parse(base))}
+        start={draftOf(agentSpec.parse(base), base.remoteAuth)}
         onSave={async (input) => {
           const saved = await api.updateAgent({
             params: { id: base.id },

@@ -1,15 +1,16 @@
 import { useMutation } from "@tanstack/react-query";
-import { Download, Search } from "lucide-react";
+import { Download, KeyRound, Search } from "lucide-react";
 import { useFormContext } from "react-hook-form";
-import type { Agent, RemoteInspection } from "@/lib/contracts/agents";
+import { describeAuth, type Agent, type RemoteInspection, type WantedAuth } from "@/lib/contracts/agents";
 import { useApi } from "../_data/api";
 import { messageOf } from "../_data/errors";
 import * as codecs from "../_forms/codecs";
-import { CheckField, FieldRow, TextField } from "../_forms/fields";
+import { CheckField, TextField } from "../_forms/fields";
 import { Button } from "../_ui/button";
 import { Callout } from "../_ui/callout";
 import { Facts } from "../_ui/card";
 import { remoteOf, type Draft } from "./draft";
+import { RemoteAuthFields } from "./remote-auth-fields";
 
 type Found = Extract<RemoteInspection, { ok: true }>;
 
@@ -26,13 +27,22 @@ export function RemoteFields({ agent }: { agent?: Agent }) {
     if (outputModes?.length) setValue("outputModes", outputModes, change);
   }
 
+  function offer(wanted: WantedAuth) {
+    const auth = getValues("runtime.auth");
+    const scope = (wanted.type === "oauth" && wanted.scope) || auth.scope;
+    setValue("runtime.auth", { ...auth, ...wanted, scope }, { shouldDirty: true });
+  }
+
   const look = useMutation({
     async mutationFn() {
-      const found = await api.inspectRemote({
-        body: { ...remoteOf(getValues("runtime")), agentId: agent?.id },
-      });
+      const remote = remoteOf(getValues("runtime"));
+      const found = await api.inspectRemote({ body: { ...remote, agentId: agent?.id } });
       if (!found.ok) throw new Error(found.error);
       if (getValues("skills").length === 0) adopt(found);
+      const [wanted] = found.wantedAuth;
+      const isUntouched =
+        !remote.auth && !agent?.hasRemoteToken && getValues("runtime.auth.type") === "bearer";
+      if (wanted && isUntouched) offer(wanted);
       return found;
     },
   });
@@ -47,27 +57,19 @@ export function RemoteFields({ agent }: { agent?: Agent }) {
         placeholder="https://agents.example.com/legal"
         hint="Of the server, or of its Card. Berth looks in the usual places."
       />
-      <FieldRow>
-        <TextField
-          name="runtime.auth.token"
-          label="Bearer token"
-          type="password"
-          autoComplete="new-password"
-          hint={
-            agent?.hasRemoteToken
-              ? "One is stored. It is kept until you change either address."
-              : "Optional. Stored encrypted."
-          }
-        />
-        <TextField
-          name="runtime.endpoint"
-          label="Endpoint"
-          type="url"
-          codec={codecs.optional(codecs.text)}
-          hint="Optional. For a Card that names the wrong host."
-        />
-      </FieldRow>
-      {agent?.hasRemoteToken && <CheckField name="runtime.auth.forget" label="Forget the stored token" />}
+      <TextField
+        name="runtime.endpoint"
+        label="Endpoint"
+        type="url"
+        codec={codecs.optional(codecs.text)}
+        hint="Optional. For a Card that names the wrong host."
+      />
+      <RemoteAuthFields agent={agent} />
+      <CheckField
+        name="runtime.streaming"
+        label="Stream its answers"
+        hint="If its Card offers that. Turn it off for a server that streams badly, and Berth polls."
+      />
       <Button icon={Search} busy={look.isPending} onClick={() => look.mutate()}>
         Find the agent
       </Button>
@@ -86,9 +88,16 @@ export function RemoteFields({ agent }: { agent?: Agent }) {
               Skills: found.skills.map(({ name }) => name).join(", ") || "None",
             }}
           />
-          <Button small icon={Download} onClick={() => adopt(found)}>
-            Import its skills
-          </Button>
+          <div className="flex flex-wrap gap-2">
+            <Button small icon={Download} onClick={() => adopt(found)}>
+              Import its skills
+            </Button>
+            {found.wantedAuth.map((wanted, index) => (
+              <Button key={index} small icon={KeyRound} onClick={() => offer(wanted)}>
+                Use {describeAuth(wanted)}
+              </Button>
+            ))}
+          </div>
         </Callout>
       )}
       {found?.warnings.map((warning) => (

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { JsonObject } from "../content";
 import { agentSpec, modelRuntime, moduleRuntime, remoteRuntime, skill } from "./agent-spec";
-import { id } from "./fields";
+import { headerName, httpUrl, id } from "./fields";
 import {
   attempt,
   credential,
@@ -13,10 +13,45 @@ import {
   verbatim,
 } from "./route";
 
-/** `auth` is kept beside the agent's versions. Left out, it stays while the URLs do; null clears it. */
-export const remoteInput = remoteRuntime.extend({
-  auth: z.object({ type: z.literal("bearer"), token: credential.min(1, "Must not be empty") }).nullish(),
+const secret = credential.min(1, "Must not be empty");
+
+const bearerAuth = z.object({ type: z.literal("bearer") });
+const headerAuth = z.object({
+  type: z.literal("header"),
+  name: headerName.refine(
+    (name) =>
+      !/^(a2a-version|accept|berth-identity|connection|content-.*|expect|host|keep-alive|transfer-encoding|upgrade)$/i.test(
+        name,
+      ),
+    "Must not be a header that HTTP or A2A itself uses",
+  ),
 });
+const oauthAuth = z.object({ type: z.literal("oauth"), tokenUrl: httpUrl, scope: credential.optional() });
+const clientText = z.string().trim().min(1, "Must not be empty").max(2000);
+
+/** Credentials that a Card asks for, less what only the owner knows. */
+export const wantedAuth = z.discriminatedUnion("type", [bearerAuth, headerAuth, oauthAuth]);
+
+const remoteAuth = z.discriminatedUnion("type", [
+  bearerAuth.extend({ token: secret }),
+  headerAuth.extend({ token: secret }),
+  oauthAuth.extend({ clientId: clientText, clientSecret: clientText }),
+]);
+
+/** Stored credentials, less their secret. */
+export const shownAuth = z.discriminatedUnion("type", [
+  bearerAuth,
+  headerAuth,
+  oauthAuth.extend({ clientId: clientText }),
+]);
+
+export function describeAuth(auth: WantedAuth): string {
+  if (auth.type === "oauth") return "OAuth client credentials";
+  return auth.type === "header" ? `a key in the header ${auth.name}` : "a bearer token";
+}
+
+/** `auth` is kept beside the agent's versions. Left out, it stays while the URLs do; null clears it. */
+export const remoteInput = remoteRuntime.extend({ auth: remoteAuth.nullish() });
 
 export const agentInput = agentSpec.extend({
   runtime: z.discriminatedUnion("kind", [modelRuntime, remoteInput, moduleRuntime]),
@@ -37,7 +72,9 @@ export const agent = agentSpec.extend({
   slug: z.string().nullable(),
   publicCardUrl: z.string().nullable(),
   isRoot: z.boolean(),
+  /** Whether credentials of any type are stored. */
   hasRemoteToken: z.boolean(),
+  remoteAuth: shownAuth.nullable(),
   /** Not counting the playground's. */
   activeKeys: z.int(),
   createdAt: time,
@@ -77,6 +114,7 @@ export const remoteInspection = attempt({
   endpoint: z.string(),
   protocolVersion: z.string(),
   streaming: z.boolean(),
+  wantedAuth: z.array(wantedAuth),
   /** Ready to be saved as the agent's own. */
   skills: z.array(skill),
   inputModes: z.array(z.string()).optional(),
@@ -176,7 +214,7 @@ export const agentRoutes = defineRoutes({
     method: "POST",
     path: "/remote-inspection",
     access: "member",
-    summary: "Find the A2A agent at a URL; with agentId, using that agent's stored token",
+    summary: "Find the A2A agent at a URL; with agentId, using that agent's stored credentials",
     body: remoteInput.omit({ kind: true }).extend({ agentId: id.optional() }),
     response: remoteInspection,
   },
@@ -192,5 +230,7 @@ export const agentRoutes = defineRoutes({
 export type Agent = z.infer<typeof agent>;
 export type AgentInput = z.infer<typeof agentInput>;
 export type RemoteInput = z.infer<typeof remoteInput>;
+export type RemoteAuth = z.infer<typeof remoteAuth>;
+export type WantedAuth = z.infer<typeof wantedAuth>;
 export type AgentVersion = z.infer<typeof agentVersion>;
 export type RemoteInspection = z.infer<typeof remoteInspection>;

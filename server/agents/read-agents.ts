@@ -1,13 +1,15 @@
+import { shownAuth } from "@/lib/contracts/agents";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
 import type { Core } from "../core/core";
 import type { Prisma, Tx } from "../core/database";
 import { newestFirst, toPage } from "../core/paging";
 import { callersKeys } from "../keys/key-status";
+import { openAuth } from "./remote-access";
 import { readSpec } from "./versions";
 
 async function findAgents(
-  { db, config }: Core,
+  { db, config, secrets }: Core,
   args: Pick<Prisma.AgentFindManyArgs, "where" | "orderBy" | "take">,
 ) {
   const rows = await db.agent.findMany({ ...args, include: { remoteAccess: true } });
@@ -27,7 +29,8 @@ async function findAgents(
         ...row,
         ...readSpec(spec),
         publicCardUrl: row.slug && `${config.a2aUrl}/agents/${row.slug}/`,
-        hasRemoteToken: Boolean(row.remoteAccess?.sealedToken),
+        hasRemoteToken: Boolean(row.remoteAccess?.sealedToken ?? row.remoteAccess?.sealedAuth),
+        remoteAuth: shownAuth.safeParse(openAuth(secrets, row.remoteAccess)).data ?? null,
         activeKeys: keys.find(({ agentId }) => agentId === row.id)?._count ?? 0,
       })),
   );

@@ -10,7 +10,7 @@ import { checkReferences } from "./references";
 import { saveRemoteAccess } from "./remote-access";
 import { findVersion } from "./versions";
 
-/** Parsing leaves out what a version may not hold, the remote token above all. */
+/** Parsing leaves out what a version may not hold, remote credentials above all. */
 async function specOf(tx: Tx, { workspaceId }: Actor, input: AgentInput): Promise<AgentSpec> {
   const spec = agentSpec.parse(input);
   const repeated = spec.skills.findIndex(
@@ -72,6 +72,7 @@ export const updateAgent = (
       });
     }
     await saveRemoteAccess(tx, secrets, actor, id, input.runtime);
+    const newCredential = input.runtime.kind === "remote" && input.runtime.auth ? true : undefined;
     const action = restoredVersion ? "agent.rollback" : "agent.update";
-    await audit(tx, actor, action, id, { name: spec.name, version, restoredVersion });
+    await audit(tx, actor, action, id, { name: spec.name, version, restoredVersion, newCredential });
   });

@@ -53,9 +53,8 @@ export function agentHandlers(deps: ApiDeps): Handlers<typeof agentRoutes> {
     previewCard: ({ body: { version, ...spec } }) => cardOf(deps, { number: version, spec }),
     listModules: () => ({ items: runtimes.listModules(), nextCursor: null }),
     async inspectRemote({ actor, body }) {
-      const { trusted, sealedToken } = await remoteAccessFor(db, secrets, actor, body);
-      const token = sealedToken ? secrets.open(sealedToken) : undefined;
-      return attempt(runtimes.inspectRemote({ url: body.url, endpoint: body.endpoint, token, trusted }));
+      const access = await remoteAccessFor(db, secrets, actor, body);
+      return attempt(runtimes.inspectRemote({ ...access, streaming: body.streaming }));
     },
 
     async openPlayground({ actor, id }) {

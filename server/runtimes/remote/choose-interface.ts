@@ -63,6 +63,6 @@ export function chooseInterface(
     ...chosen,
     url: target.endpoint ?? resolveUrl(chosen.url, cardUrl),
     binding: chosen.binding === "JSONRPC" ? "JSONRPC" : "HTTP+JSON",
-    streaming: card.capabilities?.streaming === true,
+    streaming: card.capabilities?.streaming === true && target.streaming !== false,
   };
 }

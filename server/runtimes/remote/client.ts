@@ -1,10 +1,13 @@
+import { withDeadline } from "../../core/deadline";
+import { hashToken } from "../../core/secrets";
 import { versions, type RemoteInterface, type Version } from "./choose-interface";
 import type { Connection, Exchange } from "./connection";
 import { readUpdate, type Update } from "./read-update";
 import { requestsFor, type Delivery, type Outgoing } from "./requests";
 
-const pollMs = 60_000;
 const cancelMs = 10_000;
+/** Some servers give no history unless they are asked for a length of it. */
+const wholeHistory = 100_000;
 
 /** A2A with one remote agent. `headersFor` gives what goes with each request: identity and trace. */
 export function createClient(
@@ -17,9 +20,13 @@ export function createClient(
     headers: { ...request.headers, ...(await headersFor()) },
     signal,
   });
+  const ask = (request: Omit<Exchange, "signal">, ms: number, signal?: AbortSignal) =>
+    withDeadline(ms, signal, async (deadline) => connection.request(await prepare(request, deadline)));
 
   return {
     problem: connection.problem,
+    mask: connection.mask,
+    endpoint: hashToken(remote.url).slice(0, 12),
     streaming: remote.streaming,
     /** What the Card declares, then the others, since Cards are often wrong. One that is silent is from before 1.0. */
     versions:
@@ -36,15 +43,16 @@ export function createClient(
       const request = await prepare(requestsFor(remote, version).send(message, delivery), signal);
       for await (const result of connection.exchange(request)) yield readUpdate(result);
     },
-    async get(version: Version, taskId: string, signal: AbortSignal): Promise<Update> {
-      const deadline = AbortSignal.any([signal, AbortSignal.timeout(pollMs)]);
-      return readUpdate(
-        await connection.request(await prepare(requestsFor(remote, version).get(taskId), deadline)),
-      );
+    async get(
+      { version, taskId }: { version: Version; taskId: string },
+      { withinMs, withHistory }: { withinMs: number; withHistory?: boolean },
+      signal?: AbortSignal,
+    ): Promise<Update> {
+      const request = requestsFor(remote, version).get(taskId, withHistory ? wholeHistory : undefined);
+      return readUpdate(await ask(request, withinMs, signal));
     },
     async cancel(version: Version, taskId: string): Promise<void> {
-      const request = requestsFor(remote, version).cancel(taskId);
-      await connection.request(await prepare(request, AbortSignal.timeout(cancelMs)));
+      await ask(requestsFor(remote, version).cancel(taskId), cancelMs);
     },
   };
 }

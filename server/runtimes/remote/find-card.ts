@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withDeadline } from "../../core/deadline";
 import type { Connection, Exchange } from "./connection";
 import { fields, listOf, maybe, maybeText } from "./loose";
 import { isProblem, RemoteError } from "./remote-error";
@@ -32,6 +33,7 @@ const remoteCard = fields({
   defaultInputModes: texts,
   defaultOutputModes: texts,
   skills: listOf(remoteSkill),
+  securitySchemes: maybe(z.record(z.string(), z.unknown())),
   security: listOf(z.unknown()),
   securityRequirements: listOf(z.unknown()),
 });
@@ -77,13 +79,18 @@ function placesToLook(url: string): (Omit<Exchange, "signal"> & { baseUrl: strin
   ];
 }
 
-export async function findCard({ target, request }: Connection, signal?: AbortSignal): Promise<FoundCard> {
-  const limits = [AbortSignal.timeout(searchMs), ...(signal ? [signal] : [])];
+export async function findCard(connection: Connection, signal?: AbortSignal): Promise<FoundCard> {
+  const { target, request } = connection;
+  // Credentials that get no token would get none at each place in turn.
+  await connection.logIn();
+  const endsAt = Date.now() + searchMs;
   const failures: unknown[] = [];
   for (const { baseUrl, ...place } of placesToLook(target.url)) {
+    const ms = Math.min(lookupMs, endsAt - Date.now());
+    if (ms <= 0) break;
     try {
-      const deadline = AbortSignal.any([AbortSignal.timeout(lookupMs), ...limits]);
-      const { data: card } = remoteCard.safeParse(await request({ ...place, signal: deadline }));
+      const reply = await withDeadline(ms, signal, (deadline) => request({ ...place, signal: deadline }));
+      const { data: card } = remoteCard.safeParse(reply);
       const isHomePage = place.url === baseUrl && !place.body;
       if (card && (!isHomePage || saysMoreThanItsName(card))) return { card, cardUrl: place.url, baseUrl };
     } catch (error) {

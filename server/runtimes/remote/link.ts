@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withoutUndefined } from "@/lib/json";
 import type { Moment, RuntimeEvent } from "../../tasks/runtime";
 import { versions } from "./choose-interface";
 
@@ -13,20 +14,34 @@ const link = z.object({
   /** How many of the caller's messages have been passed on. */
   sent: z.number(),
   phase: z.enum(["running", "asking", "ended"]),
+  /** A fingerprint of the endpoint that the task was sent to. */
+  endpoint: z.string().optional(),
+  /** A fingerprint of the artifacts as they were before the latest message. */
+  artifactsBefore: z.string().optional(),
+  /** While it is not known whether an answer has arrived: what `sent` was before it. */
+  sentBefore: z.number().optional(),
+  /** Messages have come that may be pieces of the answer. They are not stored. */
+  hasSpoken: z.boolean().optional(),
+  /** False while asking for the task would not find its work. */
+  findable: z.boolean().optional(),
 });
 
 export type Link = z.infer<typeof link>;
 
 const name = "remote-task";
 
-export const findLink = (transcript: readonly Moment[], remote: string): Link | undefined =>
-  transcript
-    .flatMap((moment) => (moment.kind === "memo" && moment.name === name ? [link.parse(moment.value)] : []))
-    .findLast((each) => each.remote === remote);
+export const linksIn = (transcript: readonly Moment[]): Link[] =>
+  transcript.flatMap((moment) =>
+    moment.kind === "memo" && moment.name === name ? [link.parse(moment.value)] : [],
+  );
 
-/** Once a running task's id is stored, a crash loses nothing. */
+export const findLink = (transcript: readonly Moment[], remote: string): Link | undefined =>
+  linksIn(transcript).findLast((each) => each.remote === remote);
+
+/** Once a running task's id is stored, and its server will tell of it, a crash loses nothing. */
 export const storeLink = (value: Link): RuntimeEvent => ({
   type: "note",
-  note: { kind: "memo", name, value },
-  reattachable: value.phase === "running",
+  note: { kind: "memo", name, value: withoutUndefined(value) },
+  durable: value.phase === "running",
+  reattachable: value.phase === "running" && value.taskId !== null && value.findable !== false,
 });

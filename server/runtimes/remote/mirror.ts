@@ -1,13 +1,8 @@
 import { isDeepStrictEqual as isSame } from "node:util";
 import { appendChunk, type Artifact, type Part } from "@/lib/content";
+import { hashToken } from "../../core/secrets";
 import type { Moment, RuntimeEvent } from "../../tasks/runtime";
-
-/** The parts as they would be had each come as a chunk, so that a stream and a snapshot of it compare equal. */
-const joined = (parts: Part[]) =>
-  parts.reduce((sum, part) => appendChunk(sum, { ...sum, parts: [part] }), {
-    artifactId: "",
-    parts: [],
-  } as Artifact).parts;
+import { asChunks } from "./join-messages";
 
 /** What `theirs` has beyond `ours`, or undefined if it does not begin with it. */
 function beyond(ours: Part[], theirs: Part[]): Part[] | undefined {
@@ -39,6 +34,17 @@ export class Mirror {
     }
   }
 
+  partsOf(artifactId: string): Part[] {
+    return this.artifacts.get(artifactId)?.parts ?? [];
+  }
+
+  /** Changes when the content does, however that is cut into parts. */
+  fingerprint(): string {
+    const parts = [...this.artifacts.values()].flatMap(({ parts }) => parts);
+    const content = parts.map(({ text, raw, url, data }) => text ?? raw ?? url ?? JSON.stringify(data));
+    return hashToken(content.join("").trim()).slice(0, 12);
+  }
+
   append(chunk: Artifact, lastChunk: boolean): RuntimeEvent[] {
     const { artifactId } = chunk;
     const ours = this.artifacts.get(artifactId);
@@ -55,8 +61,13 @@ export class Mirror {
   set(artifact: Artifact, lastChunk: boolean): RuntimeEvent[] {
     const { artifactId, name } = artifact;
     const ours = this.artifacts.get(artifactId);
-    const rest = ours && beyond(joined(ours.parts), joined(artifact.parts));
-    if (rest) return rest.length > 0 ? this.append({ artifactId, parts: rest }, lastChunk) : [];
+    if (ours) {
+      const [had, has] = [asChunks(ours.parts), asChunks(artifact.parts)];
+      const rest = beyond(had, has);
+      if (rest) return rest.length > 0 ? this.append({ artifactId, parts: rest }, lastChunk) : [];
+      // A server's store may lag behind its stream.
+      if (!lastChunk && beyond(has, had)) return [];
+    }
 
     this.artifacts.set(artifactId, artifact);
     const text = ours || lastChunk ? undefined : plainTextOf(artifact);

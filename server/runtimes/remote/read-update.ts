@@ -3,15 +3,25 @@ import { z } from "zod";
 import type { Artifact, Json, JsonObject, Part } from "@/lib/content";
 import { isJsonObject, withoutUndefined } from "@/lib/json";
 import { taskStates, type TaskState } from "@/lib/task-state";
+import { joinMessages } from "./join-messages";
 import { fields, listOf, maybe, maybeId, maybeText } from "./loose";
 import { RemoteError } from "./remote-error";
+
+export interface Said {
+  messageId?: string;
+  isAgent: boolean;
+  parts: Part[];
+}
 
 export interface Update {
   taskId?: string;
   contextId?: string;
   /** It is the whole task, not one change. */
   isSnapshot: boolean;
-  status?: { state: TaskState; parts: Part[] };
+  /** It is a message by itself, which is the reply or one chunk of it. Its status is `working`. */
+  isMessage: boolean;
+  status?: { state: TaskState; parts: Part[]; messageId?: string };
+  history: Said[];
   artifacts: Artifact[];
   append: boolean;
   lastChunk: boolean;
@@ -43,8 +53,8 @@ const plainText = z.string().transform((text): Part => ({ text }));
 const parts = listOf(z.union([plainText, part]));
 
 const message = z.union([
-  plainText.transform((only) => ({ role: undefined, parts: [only] })),
-  fields({ role: maybeText, parts }),
+  plainText.transform((only) => ({ messageId: undefined, role: undefined, parts: [only] })),
+  fields({ messageId: maybeId, role: maybeText, parts }),
 ]);
 
 const artifact = z.union([
@@ -91,6 +101,7 @@ const body = fields({
   append: maybe(z.boolean()),
   lastChunk: maybe(z.boolean()),
   kind: maybeText,
+  role: maybeText,
   message: maybe(message),
   history: listOf(message),
   messages: listOf(message),
@@ -107,13 +118,19 @@ const wrapped = fields({
   status: z.unknown().optional(),
 });
 
-/** What the agent said with its status. Some servers leave an answer or a question only in the history. */
-function wordsOf(read: z.infer<typeof body>, state: TaskState): Part[] {
-  const last = [...read.history, ...read.messages].at(-1);
-  const mayBeInHistory = state === "input-required" || (state === "completed" && read.artifacts.length === 0);
-  const fromHistory = mayBeInHistory && /agent|assistant/i.test(last?.role ?? "") ? last : undefined;
-  const said = read.status?.message ?? read.message ?? fromHistory;
-  return said?.parts ?? (read.error ? [{ text: read.error }] : []);
+const isUser = (role = "") => /user/i.test(role);
+
+/** What the agent has said since it was last spoken to. */
+export const latestIn = (history: readonly Said[]) =>
+  history.slice(history.findLastIndex(({ isAgent }) => !isAgent) + 1).map(({ parts }) => parts);
+
+function statusOf(read: z.infer<typeof body>, state: TaskState, history: Said[]): Update["status"] {
+  const said = read.status?.message ?? read.message;
+  if (read.parts.length > 0) return { state, parts: isUser(read.role) ? [] : read.parts };
+  if (said && !isUser(said.role)) return { state, parts: said.parts, messageId: said.messageId };
+  // Some servers leave their question only in the history.
+  const question = state === "input-required" ? joinMessages(latestIn(history)) : [];
+  return { state, parts: read.error ? [{ text: read.error }] : question };
 }
 
 export function readUpdate(result: unknown): Update {
@@ -122,19 +139,28 @@ export function readUpdate(result: unknown): Update {
     status ? result : (task ?? statusUpdate ?? artifactUpdate ?? message ?? result),
   );
   const artifacts = read?.artifact ? [read.artifact] : (read?.artifacts ?? []);
-  // A chunk may be empty, as when it only says that it is the last.
+  // A chunk may be empty, as when it only says that it is the last. So may a message.
   const isChunk = Boolean(artifactUpdate ?? read?.artifact) || read?.kind === "artifact-update";
-  if (!read || (!isChunk && !read.status && artifacts.length + read.parts.length === 0)) {
+  const isMessage = !read?.status && Boolean(read?.parts[0] ?? read?.role ?? read?.kind === "message");
+  if (!read || !(isChunk || isMessage || read.status || artifacts.length > 0)) {
     throw new RemoteError("invalid-reply", "It is neither a task, an update nor a message.");
   }
   const isChange = isChunk || Boolean(statusUpdate) || read.kind === "status-update";
-  // A direct message is all that there will be, and so are artifacts that come with no status.
-  const { state } = read.status ?? { state: isChunk ? undefined : ("completed" as const) };
+  // Artifacts that come with no status are all that there will be.
+  const state = read.status?.state ?? (isChunk ? undefined : isMessage ? "working" : "completed");
+  const history = [...read.history, ...read.messages].map(({ messageId, role = "", parts }) => ({
+    messageId,
+    isAgent: /agent|assistant/i.test(role),
+    parts,
+  }));
   return {
-    taskId: read.taskId ?? (read.parts.length > 0 ? undefined : read.id),
+    // A message may name a task that the server never made.
+    taskId: isMessage ? undefined : (read.taskId ?? read.id),
     contextId: read.contextId ?? read.sessionId,
-    isSnapshot: !isChange && read.parts.length === 0,
-    status: state && { state, parts: read.parts.length > 0 ? read.parts : wordsOf(read, state) },
+    isSnapshot: !isChange && !isMessage,
+    isMessage,
+    status: state && statusOf(read, state, history),
+    history,
     artifacts: artifacts.map((each, index) =>
       withoutUndefined({ ...each, artifactId: each.artifactId ?? String(index) }),
     ),

@@ -8,6 +8,8 @@ export type RemoteProblem =
   | "unsupported-content"
   | "unknown-task"
   | "invalid-reply"
+  | "broke-off"
+  | "moved"
   | "failed";
 
 const headlines: Record<RemoteProblem, string> = {
@@ -18,6 +20,8 @@ const headlines: Record<RemoteProblem, string> = {
   "unsupported-content": "The remote agent does not take this content",
   "unknown-task": "The remote agent no longer knows the task",
   "invalid-reply": "The remote agent's reply is not A2A",
+  "broke-off": "The remote agent's answer broke off",
+  moved: "The remote agent's address was changed during the task",
   failed: "The remote agent failed",
 };
 

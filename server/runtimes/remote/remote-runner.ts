@@ -1,7 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { RemoteRuntimeSpec } from "@/lib/contracts/agent-spec";
+import { openAuth } from "../../agents/remote-access";
 import type { AgentVersion } from "../../agents/versions";
 import type { Core } from "../../core/core";
+import { withDeadline } from "../../core/deadline";
 import { throughOutage } from "../../core/outage";
 import { hashToken } from "../../core/secrets";
 import type { Signing } from "../../signing/signing";
@@ -15,7 +17,8 @@ import { connect, type RemoteTarget } from "./connection";
 import { findCard } from "./find-card";
 import { findLink } from "./link";
 import { isProblem } from "./remote-error";
-import { remoteStep } from "./remote-step";
+import { remoteStep, requireSameAddress } from "./remote-step";
+import { waits } from "./step";
 
 export type RemoteDeps = Core & { signing: Pick<Signing, "issueIdentityToken"> };
 
@@ -24,16 +27,15 @@ const interfaces = new LRUCache<string, RemoteInterface>({ max: 1000, ttl: 300_0
 
 const keyOf = ({ agentId, number }: AgentVersion) => `${agentId}/${number}`;
 
-/** The token and the trust go with the URLs that they were saved for, which an older version may not have. */
+/** The credentials and the trust go with the URLs that they were saved for, which an older version may not have. */
 async function targetOf(
   { db, secrets }: Core,
   spec: RemoteRuntimeSpec,
   agentId: string,
 ): Promise<RemoteTarget> {
-  const { url, endpoint = null } = spec;
+  const { url, endpoint = null, streaming } = spec;
   const access = await db.remoteAccess.findFirst({ where: { agentId, url, endpoint } });
-  const token = access?.sealedToken ? secrets.open(access.sealedToken) : undefined;
-  return { url, endpoint, token, trusted: access?.trusted ?? false };
+  return { url, endpoint, streaming, auth: openAuth(secrets, access), trusted: access?.trusted ?? false };
 }
 
 export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner {
@@ -71,9 +73,12 @@ export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner 
         "server.address": new URL(spec.url).hostname,
       });
       try {
+        requireSameAddress(input.transcript, fingerprint());
         const { connection, remote } = await reach(input.agent, signal);
         const headersFor = async () => ({ ...headers, ...(await identityHeaders(input, remote.url)) });
-        yield* remoteStep(createClient(connection, remote, headersFor), fingerprint(), input, signal);
+        const client = createClient(connection, remote, headersFor);
+        const limits = { ...waits, progressBytes: deps.config.BERTH_MAX_OUTPUT_BYTES / 4 };
+        yield* remoteStep({ client, remote: fingerprint(), input, signal, limits });
       } catch (error) {
         signal.throwIfAborted();
         fail(error);
@@ -90,7 +95,7 @@ export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner 
     async abandon(agent, transcript) {
       const link = findLink(transcript, fingerprint());
       if (!link?.taskId || link.phase === "ended") return;
-      const { connection, remote } = await reach(agent, AbortSignal.timeout(60_000));
+      const { connection, remote } = await withDeadline(60_000, undefined, (signal) => reach(agent, signal));
       await createClient(connection, remote).cancel(link.version, link.taskId);
     },
   };

@@ -1,10 +1,11 @@
-import { v5 as uuidFrom } from "uuid";
 import { textOf, type JsonObject, type Message } from "@/lib/content";
-import type { RuntimeEvent, StepInput } from "../../tasks/runtime";
-import type { Client } from "./client";
-import { findLink, storeLink, type Link } from "./link";
-import { Relay, type Rest } from "./relay";
-import { withoutStackTrace } from "./remote-error";
+import type { Moment, RuntimeEvent } from "../../tasks/runtime";
+import { isBlank } from "./join-messages";
+import { findLink, linksIn, storeLink, type Link } from "./link";
+import { Mirror } from "./mirror";
+import { reattach, send, type Rest } from "./relay";
+import { isProblem, RemoteError, withoutStackTrace } from "./remote-error";
+import { messageIdOf, type Relayed, type Step } from "./step";
 
 /** `berth` is addressed to this server, not to the next. */
 function metadataOf(messages: readonly Message[]): JsonObject | undefined {
@@ -13,70 +14,92 @@ function metadataOf(messages: readonly Message[]): JsonObject | undefined {
 }
 
 /** All callers share one credential upstream, so a context there is only ever one that it gave to this context. */
-async function contextOf(
-  input: StepInput,
-  remote: string,
-  link: Link | undefined,
-): Promise<string | undefined> {
+async function contextOf({ input, remote }: Step, link: Link | undefined): Promise<string | undefined> {
   const latest = link ?? findLink((await input.earlierTasks()).flat(), remote);
   return latest?.contextId ?? undefined;
 }
 
-function* conclude(client: Client, relay: Relay, rest: Rest): Generator<RuntimeEvent> {
-  const { link, status } = rest;
-  const said = withoutStackTrace(textOf(status.parts));
-  const reply = status.state === "completed" ? yield* relay.complete(rest) : [];
-  yield storeLink({ ...link, phase: status.state === "input-required" ? "asking" : "ended" });
-  switch (status.state) {
+const moved = () =>
+  new RemoteError(
+    "moved",
+    "The server that is there now does not have the task. The caller must start a new one.",
+  );
+
+/** Another server would take the answer to a question for a task of its own. */
+export function requireSameAddress(transcript: readonly Moment[], remote: string): void {
+  const latest = linksIn(transcript).at(-1);
+  if (latest && latest.phase !== "ended" && latest.remote !== remote) throw moved();
+}
+
+/** A new endpoint under the same URL may well be the same server. */
+async function requireSameServer({ client, signal, limits }: Step, { endpoint, version, taskId }: Link) {
+  if (!endpoint || endpoint === client.endpoint || !taskId) return;
+  await client.get({ version, taskId }, { withinMs: limits.patience }, signal).catch((error) => {
+    throw isProblem(error, "unknown-task", "not-understood", "invalid-reply") ? moved() : error;
+  });
+}
+
+/** How many of the caller's messages have arrived. A worker may have been lost just before it sent an answer. */
+function arrived(step: Step, { link: { sent, sentBefore }, status, history }: Rest): number {
+  const has = (count: number) => history.some(({ messageId }) => messageId === messageIdOf(step, count));
+  return sentBefore !== undefined && status.state === "input-required" && has(sentBefore) && !has(sent)
+    ? sentBefore
+    : sent;
+}
+
+function* conclude(
+  { client }: Step,
+  { link, status: { state, parts }, reply }: Rest,
+): Generator<RuntimeEvent> {
+  const said = client.mask(withoutStackTrace(textOf(parts)));
+  const beside = state === "completed" ? yield* reply.complete(link, parts) : [];
+  yield storeLink({ ...link, phase: state === "input-required" ? "asking" : "ended" });
+  switch (state) {
     case "completed":
-      return yield { type: "complete", reply };
-    case "input-required":
+      return yield { type: "complete", reply: beside };
+    case "input-required": {
+      const question = isBlank(parts) ? reply.question() : parts;
       return yield {
         type: "ask",
-        question: status.parts.length > 0 ? status.parts : [{ text: "More input is needed." }],
+        question: isBlank(question) ? [{ text: "More input is needed." }] : question,
       };
+    }
     case "rejected":
       return yield { type: "reject", reason: said || "The agent declined the task." };
     default:
-      throw client.problem("failed", said || `Its task is ${status.state}.`);
+      throw client.problem("failed", said || `Its task is ${state}.`);
   }
 }
 
 /** Follows the remote task if it is under way, or else passes on what the caller has sent since. */
-export async function* remoteStep(
-  client: Client,
-  remote: string,
-  input: StepInput,
-  signal: AbortSignal,
-): AsyncGenerator<RuntimeEvent> {
-  const relay = new Relay(client, input, signal);
+export async function* remoteStep(step: Step): Relayed {
+  const { input, remote } = step;
+  const mirror = new Mirror(input.transcript);
   const messages = input.transcript.flatMap((moment) =>
     moment.kind === "message" && moment.message.role === "ROLE_USER" ? [moment.message] : [],
   );
   let link = findLink(input.transcript, remote);
+
+  if (link && ((link.phase === "running" && link.taskId) || link.sent === messages.length)) {
+    const rest = yield* reattach(step, mirror, link);
+    const { state, parts } = rest.status;
+    const sent = arrived(step, rest);
+    const goesOn = sent < messages.length && (state === "completed" || state === "input-required");
+    if (!goesOn) return yield* conclude(step, rest);
+    if (state === "completed") yield* rest.reply.complete(rest.link, parts);
+    link = { ...rest.link, sent, phase: state === "completed" ? "ended" : "asking" };
+  }
+  if (link?.phase === "asking") await requireSameServer(step, link);
+
   // Without a link, any older message belongs to a lost turn, which may have sent it.
   const unsent = link ? messages.slice(link.sent) : input.messages;
-
-  if (link && (link.phase === "running" || unsent.length === 0)) {
-    const rest = yield* relay.follow(link);
-    const { state } = rest.status;
-    const goesOn = unsent.length > 0 && (state === "completed" || state === "input-required");
-    if (!goesOn) return yield* conclude(client, relay, rest);
-    if (state === "completed") yield* relay.complete(rest);
-    link = { ...rest.link, phase: state === "completed" ? "ended" : "asking" };
-  }
-
   const message = {
-    messageId: uuidFrom(`message ${messages.length}`, input.taskId),
+    messageId: messageIdOf(step, messages.length),
     parts: unsent.flatMap(({ parts }) => parts),
     metadata: metadataOf(unsent),
     taskId: (link?.phase === "asking" && link.taskId) || undefined,
-    contextId: await contextOf(input, remote, link),
+    contextId: await contextOf(step, link),
     acceptedOutputModes: input.acceptedOutputModes,
   };
-  yield* conclude(
-    client,
-    relay,
-    yield* relay.send(message, { remote, sent: messages.length }, link?.version),
-  );
+  yield* conclude(step, yield* send(step, mirror, message, messages.length, link));
 }

@@ -80,7 +80,10 @@ export function requestsFor({ url, binding, tenant }: RemoteInterface, version: 
       const operation = delivery === "stream" ? "stream" : "send";
       return request(operation, sendParams(version, message, delivery), `/message:${operation}`);
     },
-    get: (id: string) => request("get", { id }, `/tasks/${encodeURIComponent(id)}`),
+    get(id: string, historyLength?: number) {
+      const query = historyLength ? `?historyLength=${historyLength}` : "";
+      return request("get", { id, historyLength }, `/tasks/${encodeURIComponent(id)}${query}`);
+    },
     cancel: (id: string) => request("cancel", { id }, `/tasks/${encodeURIComponent(id)}:cancel`),
   };
 }

@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "remote_access" ADD COLUMN     "sealed_auth" TEXT;
