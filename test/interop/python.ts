@@ -31,6 +31,7 @@ const offline = {
   OTEL_SDK_DISABLED: "true",
   LANGSMITH_TRACING: "false",
   ANONYMIZED_TELEMETRY: "false",
+  AGENT_FRAMEWORK_USER_AGENT_DISABLED: "true",
 };
 
 async function start(venv: string, script: string, args: string[]) {
@@ -54,10 +55,10 @@ export async function runPython(venv: string, script: string, ...args: string[])
   return JSON.parse(result[1]);
 }
 
-/** Starts a script that serves an agent on the port that it is given, and gives its URL. */
-export async function servePython(venv: string, script: string) {
+/** Starts a script that serves an agent on the port that is its first argument, and gives its URL. */
+export async function servePython(venv: string, script: string, ...args: string[]) {
   const port = await freePort();
-  const { child, output } = await start(venv, script, [String(port)]);
+  const { child, output } = await start(venv, script, [String(port), ...args]);
   const url = `http://127.0.0.1:${port}`;
   await eventually(
     async () => child.exitCode !== null || (await fetch(`${url}/.well-known/agent-card.json`)).ok,
