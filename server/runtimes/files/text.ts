@@ -45,5 +45,6 @@ export async function readText(file: Part, workspaceId: string, signal: AbortSig
   if (hasOldFormat(file)) throw unreadable(file, oldFormat);
   const format = formats.get(mediaTypeOf(file));
   if (!format) return decodeText(file);
+  if (!file.raw) throw unreadable(file, "is empty: it has 0 bytes. Attach it again.");
   return withLineFeeds(await readDocument(file, format, { workspaceId, signal }));
 }

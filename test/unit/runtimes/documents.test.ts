@@ -1,6 +1,6 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { expect, onTestFinished, test } from "vitest";
-import { UnreadableFile } from "@/server/runtimes/files";
+import { readText, UnreadableFile } from "@/server/runtimes/files";
 import { readDocument } from "@/server/runtimes/files/read-document";
 import * as make from "@/test/support/documents";
 import { eventually } from "@/test/support/eventually";
@@ -85,6 +85,14 @@ test.each([
   const error = await read(format, bytes(), { limits }).catch((error) => error);
   expect(error).toBeInstanceOf(UnreadableFile);
   expect(error.message).toMatch(new RegExp(`^The file "a" .*${why}`));
+});
+
+test.each([
+  ["a.xlsx", "", "is empty"],
+  ["a.doc", "x", "is in an old Office format"],
+])("%s holding %j is refused unread", async (filename, bytes, why) => {
+  const reading = readText(filePart(bytes, { filename }), "one", new AbortController().signal);
+  await expect(reading).rejects.toThrow(`"${filename}" ${why}`);
 });
 
 test("four are read at once and two for one workspace, and a cancel ends both readers and waiting", async () => {
