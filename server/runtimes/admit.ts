@@ -16,12 +16,11 @@ function checking<Result>(index: number, field: string, check: () => Result): Re
 }
 
 export function admitParts({ inputModes }: Profile, parts: readonly Part[]): void {
+  // Such an agent may pass a data: URL on unread, whatever it holds.
   if (inputModes.includes("*/*")) return;
   parts.forEach((part, index) => {
-    const message = whyNotTaken(
-      checking(index, "url", () => fromDataUrl(part)),
-      inputModes,
-    );
+    const sent = checking(index, "url", () => fromDataUrl(part));
+    const message = whyNotTaken(sent, inputModes);
     if (!message) return;
     const fields = [{ field: `message.parts[${index}].mediaType`, message }];
     throw new BerthError("unsupported-content", message, { fields });

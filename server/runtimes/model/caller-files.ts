@@ -64,7 +64,7 @@ export class CallerFiles {
     parts: readonly Part[],
     inputModes: readonly string[],
     signal: AbortSignal,
-    workspaceId = "",
+    workspaceId: string,
   ): AsyncGenerator<RuntimeEvent> {
     const limit = core.config.BERTH_MAX_INPUT_BYTES;
     let size = 0;

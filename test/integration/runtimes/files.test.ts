@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { startBerth } from "@/test/support/berth";
@@ -55,7 +56,11 @@ describe("a model agent", () => {
     const files = await startHttpServer((_, response) => response.end(xlsx({ Fees: { A1: 120 } })));
     const texts = [asFile("a.docx", "Dear Buyer"), asFile("all fees.xlsx", "Sheet: Fees\n120")];
     model.play({ toolCalls: [{ name: "ask_caller", input: { question: "Sure?" } }] }, "Done", "Still here");
-    const { id, contextId } = await send(agent, [letter, { url: `${files.url}/all%20fees.xlsx` }]);
+    // A footnote that nothing refers to stands for a logo: the file is past BERTH_CONTEXT_CHARS, and its text short.
+    const heavy = filePart(docx(paragraph("Dear Buyer"), randomBytes(150_000).toString("hex")), {
+      filename: "a.docx",
+    });
+    const { id, contextId } = await send(agent, [heavy, { url: `${files.url}/all%20fees.xlsx` }]);
     await agent.send("Yes", { taskId: id });
     for (const text of texts) expect(lastPrompt()).toContain(text);
     const timeline = JSON.stringify(await owner.api.getTimeline({ params: { id } }));

@@ -98,8 +98,8 @@ test("a contract's markup stays text in the suggestions", async () => {
 
 test.each([
   [
-    "Delay\nIf the goods come after the date that was agreed with the\nBuyer, a penalty is\ndue.",
-    "If the goods come after the date that was agreed with the Buyer, a penalty is due.",
+    "Delay\nIf the goods come after the date that was agreed with the\nBuyer, a penalty shall be\ndue.",
+    "If the goods come after the date that was agreed with the Buyer, a penalty shall be due.",
   ],
   ["The parties agree:\nPenalty\nIt is 5% a day.", "Penalty"],
   ["The Supplier shall pay a pen-\nalty.", "The Supplier shall pay a pen-alty."],
