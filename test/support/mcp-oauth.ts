@@ -19,9 +19,8 @@ export async function startOAuthMcpServer({
     lookups.push(headers);
     sendJson(response, {
       issuer: issuer.url,
-      authorization_endpoint: `${issuer.url}/authorize`,
       token_endpoint: tokens.auth.tokenUrl,
-      response_types_supported: ["code"],
+      grant_types_supported: ["client_credentials"],
     });
   });
 

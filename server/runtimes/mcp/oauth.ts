@@ -1,6 +1,9 @@
 /** Finds out how an MCP server wants its access token to be asked for. */
 import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { httpUrl } from "@/lib/contracts/fields";
 import type { McpAuth } from "@/lib/contracts/mcp-servers";
+import { tryParseJson } from "@/lib/json";
 import type { SavedAuth } from "../../agents/mcp-servers";
 import { BerthError, describeError } from "../../core/errors";
 import type { Outbound } from "../../core/outbound";
@@ -31,6 +34,19 @@ const discoveries = new LRUCache<string, Discovery>({ max: 1000, ttl: 3_600_000 
 const notFound = (why: string) =>
   new BerthError("upstream", `Its token URL could not be discovered, so give it as tokenUrl. ${why}`);
 
+/** The official client also wants an authorization endpoint, which a server for machines alone need not have. */
+const issuerMetadata = z.object({ issuer: z.string(), token_endpoint: httpUrl });
+
+async function tokenUrlOf(issuer: string, fetch: typeof globalThis.fetch) {
+  const { buildDiscoveryUrls } = await import("@modelcontextprotocol/client");
+  const plain = (url: string) => url.replace(/\/$/, "");
+  for (const { url } of buildDiscoveryUrls(issuer)) {
+    const response = await fetch(url, { headers: { accept: "application/json" } });
+    const found = issuerMetadata.safeParse(tryParseJson(await response.text())).data;
+    if (found && plain(found.issuer) === plain(issuer)) return found.token_endpoint;
+  }
+}
+
 async function discover(outbound: Outbound, server: Server, auth: McpAuth, challenge: Challenge) {
   const sdk = await import("@modelcontextprotocol/client");
   const { url } = server;
@@ -51,11 +67,10 @@ async function discover(outbound: Outbound, server: Server, auth: McpAuth, chall
 
   // Before it had metadata of its own, a server was its own authorization server.
   const issuer = metadata?.authorization_servers?.[0] ?? new URL(url).origin;
-  const found = await sdk.discoverAuthorizationServerMetadata(issuer, { fetchFn }).catch((error) => {
+  const tokenUrl = await tokenUrlOf(issuer, fetchFn).catch((error) => {
     throw notFound(`The metadata of ${issuer} could not be read: ${describeError(error)}`);
   });
-  if (!found) throw notFound(`${issuer} publishes no OAuth metadata.`);
-  const tokenUrl = found.token_endpoint;
+  if (!tokenUrl) throw notFound(`${issuer} publishes no OAuth metadata of its own.`);
   if (new URL(url).protocol === "https:" && new URL(tokenUrl).protocol !== "https:")
     throw notFound(`It names ${tokenUrl}, which would get the secret unencrypted.`);
   return { tokenUrl, resource, scope: challenge.scope ?? metadata?.scopes_supported?.join(" ") };

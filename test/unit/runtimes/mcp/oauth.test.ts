@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { eventually } from "@/test/support/eventually";
-import { sendJson } from "@/test/support/http-server";
+import { sendJson, startHttpServer } from "@/test/support/http-server";
 import { startOAuthMcpServer } from "@/test/support/mcp-oauth";
 import { mcpTransports, startMcpServer } from "@/test/support/mcp-server";
 import { openSession } from "@/test/support/mcp-session";
@@ -81,6 +81,16 @@ test("a server whose metadata is another's gets no token", async () => {
   const mcp = await startOAuthMcpServer({ metadata: { resource: other.url } });
   await expect(openSession(mcp, { auth: mcp.client })).rejects.toThrow("describes another server");
   expect(mcp.tokens.granted).toEqual([]);
+});
+
+test("an authorization server whose metadata names another issuer gets no secret", async () => {
+  const tokens = await startTokenServer();
+  const issuer = await startHttpServer((_, response) =>
+    sendJson(response, { issuer: `${issuer.url}/other`, token_endpoint: tokens.auth.tokenUrl }),
+  );
+  const mcp = await startOAuthMcpServer({ metadata: { authorization_servers: [issuer.url] } });
+  await expect(openSession(mcp, { auth: mcp.client })).rejects.toThrow("no OAuth metadata of its own");
+  expect(tokens.granted).toEqual([]);
 });
 
 test("where nothing can be discovered, the owner is asked for the token URL", async () => {

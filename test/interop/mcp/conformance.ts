@@ -1,0 +1,42 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { mustRun, root, whenStale } from "@/scripts/lib/steps.mjs";
+import { launch, tempDir } from "@/test/support/berth";
+import { startHttpServer } from "@/test/support/http-server";
+
+/** A prerelease, for its scenarios of the revision 2026-07-28. */
+const suite = "@modelcontextprotocol/conformance@0.2.0-alpha.12";
+const folder = "test/interop/.venv/mcp-conformance";
+const here = (name: string) => join(import.meta.dirname, name);
+
+const install = () =>
+  whenStale(
+    { title: `Installing ${suite}`, inputs: ["test/interop/mcp/conformance.ts"], output: folder },
+    () =>
+      mustRun("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", suite]),
+  );
+
+/** Runs a client scenario, and gives its checks. `act` is the client: it gets the server's `url`, and the context. */
+export async function runScenario(scenario: string, revision: string | undefined, act) {
+  await install();
+  const relay = await startHttpServer(async (_, response, given) => {
+    await act(given);
+    response.end();
+  });
+  const results = tempDir();
+  const { exited, output } = launch(
+    process.execPath,
+    [
+      ...["--import", here("on-node-20.mjs")],
+      join(root, folder, "node_modules/@modelcontextprotocol/conformance/dist/index.js"),
+      ...["client", "--scenario", scenario, "--output-dir", results, "--timeout", "120000"],
+      ...["--command", `node relay.mjs ${relay.url}`],
+      ...(revision ? ["--spec-version", revision] : []),
+    ],
+    {},
+    import.meta.dirname,
+  );
+  if ((await exited).code !== 0) throw new Error(output());
+  const checks = readdirSync(results, { recursive: true }).find((file) => file.endsWith("checks.json"));
+  return JSON.parse(readFileSync(join(results, checks), "utf8"));
+}
