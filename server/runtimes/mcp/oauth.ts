@@ -85,17 +85,24 @@ export function mcpTokens(outbound: Outbound, server: Server, auth: SavedAuth) {
     return accessTokens(outbound, { ...auth, ...found, scope: auth.scope || found.scope }, trusted);
   }
 
-  async function learn(challenge: Challenge): Promise<Discovery> {
-    const found = await discover(outbound, server, auth, challenge);
-    discoveries.set(key, found);
-    return found;
+  /** Only what gets a token is kept: a scope that one tool wants and the client lacks must not stop the rest. */
+  async function tokenBy(found: Discovery): Promise<string> {
+    const token = await tokensOf(found)
+      .get()
+      .catch((error) => {
+        discoveries.delete(key);
+        throw error;
+      });
+    if (discoveries.get(key) !== found) discoveries.set(key, found);
+    return token;
   }
 
   return {
     /** Nothing while it is unknown where tokens come from: the server's refusal will say. */
     async current(): Promise<string | undefined> {
-      const found = discoveries.get(key) ?? (auth.tokenUrl ? await learn({}) : undefined);
-      return found && tokensOf(found).get();
+      const found =
+        discoveries.get(key) ?? (auth.tokenUrl ? await discover(outbound, server, auth, {}) : undefined);
+      return found && tokenBy(found);
     },
     /** A token that meets the challenge with which the server refused this one. */
     async renew(refused: string | undefined, challenge: Challenge): Promise<string> {
@@ -103,7 +110,7 @@ export function mcpTokens(outbound: Outbound, server: Server, auth: SavedAuth) {
       const before = discoveries.get(key);
       if (before && refused) tokensOf(before).drop(refused);
       const scope = computeScopeUnion(before?.scope, challenge.scope);
-      return tokensOf(await learn({ ...challenge, scope })).get();
+      return tokenBy(await discover(outbound, server, auth, { ...challenge, scope }));
     },
   };
 }

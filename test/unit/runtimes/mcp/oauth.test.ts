@@ -68,6 +68,14 @@ test("a wrong secret is named as the cause, and not repeated", async () => {
   );
 });
 
+test("what was discovered is not kept if it got no token", async () => {
+  const mcp = await startOAuthMcpServer();
+  const auth = { ...mcp.client, clientSecret: "guess" };
+  await expect(openSession(mcp, { auth })).rejects.toThrow("invalid_client");
+  await expect(openSession(mcp, { auth })).rejects.toThrow("invalid_client");
+  expect(mcp.lookups).toHaveLength(2);
+});
+
 test("a server that refuses every token is asked twice, and its token is not repeated", async () => {
   const [mcp, tokens] = await Promise.all([startMcpServer({ token: "other" }), startTokenServer()]);
   await expect(openSession(mcp, { auth: tokens.auth })).rejects.toThrow(
