@@ -100,10 +100,10 @@ async function stream(reply: ModelReply, response: ServerResponse, gone: Promise
 
 /** The API that a service speaks at this URL, or "models" for its list. */
 function route({ service }: ModelServerOptions, url: string) {
-  let [path, query = ""] = url.split("?");
+  let path: string | false = url.split("?")[0];
   if (service === "azure") {
     const dated = /^\/openai(?:\/deployments\/[^/]+(\/chat\/completions)|(\/responses|\/models))$/.exec(path);
-    if (dated && !query.includes("api-version=")) return undefined;
+    if (dated && !/[?&]api-version=/.test(url)) return undefined;
     path = dated ? `/v1${dated[1] ?? dated[2]}` : path.startsWith("/openai/v1/") && path.slice(7);
   }
   if (path === "/v1/models") return "models";

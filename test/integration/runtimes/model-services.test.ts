@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { beforeAll, describe, expect, test } from "vitest";
-import { startBerth } from "@/test/support/berth";
+import { eventually, startBerth } from "@/test/support/berth";
 import { answerOf, collect, streamedText } from "@/test/support/caller";
 import { docx, paragraph } from "@/test/support/documents";
 import { filePart, host, statusText } from "@/test/support/hosting";
+import { startMcpServer } from "@/test/support/mcp-server";
 import { ask, hostOn } from "@/test/support/model-agent";
 import { signUp } from "@/test/support/owner";
 
@@ -224,4 +225,20 @@ test("a Word file too large for the memory is remembered by its text", async () 
   const { contextId } = await agent.sendParts([filePart(heavy, { filename: "a.docx" })]);
   await agent.send("To whom?", { contextId });
   expect(agent.sent().messages[1].content).toContain("Dear Buyer");
+});
+
+test("an MCP server that dies in a call is an error for the model, and fails only the next task", async () => {
+  const dying = await startMcpServer();
+  const { id } = await owner.api.createMcpServer({ body: { name: "Dying", url: dying.url } });
+  const agent = await hostOn(owner, {}, { tools: [{ serverId: id, name: "wait" }] });
+  const wait = { toolCalls: [{ name: "wait", input: {} }] };
+  agent.model.play(wait, wait, "Sorry");
+  const task = agent.send("Go");
+  await eventually(() => dying.calls.length === 1);
+  await dying.stop();
+
+  expect(answerOf(await task)).toBe("Sorry");
+  expect(agent.model.requests[1].lastText).toContain("may or may not have taken effect");
+  expect(agent.model.requests[2].lastText).toContain("The MCP server Dying failed");
+  expect(ending(await agent.send("Again"))[0]).toBe("FAILED");
 });
