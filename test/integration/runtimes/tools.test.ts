@@ -97,6 +97,21 @@ describe("MCP tools", () => {
     expect(model.requests[1].lastText).toBe('2 rows\n{"rows":["Ada","Bo"]}');
   });
 
+  test("whose server dies in a call give the model an error, and fail only the next task", async () => {
+    const dying = await startMcpServer();
+    const { id } = await owner.api.createMcpServer({ body: { name: "Dying", url: dying.url } });
+    const waiter = await host(owner, { ...runtime, tools: [{ serverId: id, name: "wait" }] });
+    model.play(call("wait"), call("wait"), "Sorry");
+    const task = waiter.send("Go");
+    await eventually(() => dying.calls.length === 1);
+    await dying.stop();
+
+    expect(answerOf(await task)).toBe("Sorry");
+    expect(model.requests[1].lastText).toContain("may or may not have taken effect");
+    expect(model.requests[2].lastText).toContain("The MCP server Dying failed");
+    expect((await waiter.send("Again")).status.state).toBe("TASK_STATE_FAILED");
+  });
+
   test("are listed by the connection test, which never repeats a refused credential", async () => {
     const listed = await owner.api.testMcpServer({ params: { id: serverId } });
     expect(listed.tools).toContainEqual({ name: "add", description: "Adds two numbers." });
