@@ -4,7 +4,8 @@ import { startIssuer } from "@/test/support/issuer";
 import { startMcpServer } from "@/test/support/mcp-server";
 import { startModelServer } from "@/test/support/model-server";
 import { signUp, type Owner } from "@/test/support/owner";
-import { startRemoteAgent } from "@/test/support/remote-agent";
+import { startHandMadeAgent, startRemoteAgent } from "@/test/support/remote-agent";
+import { startTokenServer } from "@/test/support/token-server";
 import {
   button,
   card,
@@ -143,6 +144,37 @@ test("adding a remote agent says what is wrong, or shows what was found and impo
     hasRemoteToken: true,
     skills: [{ id: "write" }],
   });
+});
+
+test("a remote agent's credentials are offered from its Card, and kept until they are changed", async () => {
+  const { tokenUrl, clientId, clientSecret } = (await startTokenServer()).auth;
+  const securitySchemes = {
+    client: { type: "oauth2", flows: { clientCredentials: { tokenUrl } } },
+    key: { type: "apiKey", in: "header", name: "X-API-Key" },
+  };
+  const security = [{ client: ["run"] }, { key: [] }];
+  const remote = await startHandMadeAgent({ card: { description: "Guarded.", securitySchemes, security } });
+  const page = await dashboard.open("/agents/new?template=remote", owner);
+  await field(page, "URL").fill(remote.url);
+  await button(page, "Find the agent").click();
+  await field(page, "Client id").fill(clientId);
+  await field(page, "Client secret").fill(clientSecret);
+  await page.getByLabel("Stream its answers").uncheck();
+  const { id, runtime, remoteAuth } = await create(page);
+  expect([runtime.streaming, remoteAuth]).toEqual([
+    false,
+    { type: "oauth", tokenUrl, clientId, scope: "run" },
+  ]);
+
+  await page.goto(`${dashboard.url}/agents/${id}/edit`);
+  expect(await field(page, "Client id").inputValue()).toBe(clientId);
+  await button(page, "Find the agent").click();
+  await button(page, "Use a key in the header X-API-Key").click();
+  await button(page, "Save changes").click();
+  await sees(page, "Must be given to change the credentials");
+  await field(page, "Key").fill("sesame");
+  await button(page, "Save changes").click();
+  await soon(async () => (await read(id)).remoteAuth).toEqual({ type: "header", name: "X-API-Key" });
 });
 
 test("the history shows what each version changed, and rolls back", async () => {

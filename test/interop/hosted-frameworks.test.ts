@@ -60,6 +60,8 @@ describe.each([
   ["ag2", "serve_ag2.py", "default"],
   ["ag2", "serve_ag2.py", "stream"],
 ])("%s, by %s with its %s settings", (venv, script, settings) => {
+  // Strands ends the artifact that it makes of a whole result with a new line.
+  const whole = venv === "strands" && settings === "default" ? `${answer}\n` : answer;
   let url;
   beforeAll(async () => (url = await servePython(venv, script, model.baseUrl, settings)));
   const hostIt = (streaming?) =>
@@ -77,11 +79,11 @@ describe.each([
       const task = await agent.send("Weather?");
       expect([task.status.state, answerOf(task), statusText(task)]).toEqual([
         "TASK_STATE_COMPLETED",
-        answer,
+        whole,
         "",
       ]);
       const next = await collect(agent.sendStreaming("And tomorrow?", { contextId: task.contextId }));
-      expect(streamedText(next)).toBe(answer);
+      expect(streamedText(next)).toBe(whole);
       expect(await agent.inspect((await agent.send("Fail")).id)).toMatchObject({
         state: "failed",
         costMicroUsd: 0,
@@ -100,6 +102,6 @@ describe.each([
 
     await eventually(async () => expect((await agent.getTask(id)).status.state).toMatch(/COMPLETED|FAILED/));
     const task = await agent.getTask(id);
-    expect([answerOf(task), statusText(task), model.calls]).toEqual([answer, "", 1]);
+    expect([answerOf(task), statusText(task), model.calls]).toEqual([whole, "", 1]);
   });
 });

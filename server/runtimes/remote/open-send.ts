@@ -1,3 +1,4 @@
+import type { Part } from "@/lib/content";
 import { isEnded, needsCaller } from "@/lib/task-state";
 import { isBlank } from "./join-messages";
 import { storeLink, type Link } from "./link";
@@ -54,16 +55,18 @@ export class OpenSend {
     signal.throwIfAborted();
     signal.addEventListener("abort", onAbort);
     try {
-      for await (const update of withTicks(
-        client.send(version, outgoing, delivery, hangUp.signal),
-        limits.tick,
-      )) {
+      const updates = client.send(version, outgoing, delivery, hangUp.signal);
+      for await (const update of withTicks(updates, limits.tick)) {
         if (!update && (yield* this.isOver())) break;
         const ending = update && (yield* this.hear(update));
         if (ending) return ending;
       }
       if (!this.last && !this.link.findable) throw new RemoteError("invalid-reply", "Its stream was empty.");
-      if (this.last?.isMessage) return this.endOfMessages();
+      const said = this.last?.isMessage ? this.saidInMessages() : [];
+      // Nothing but the end of the reply says that its messages are all.
+      if (!isBlank(said)) return { status: { state: "completed", parts: said }, history: [] };
+      if (this.last?.isMessage && !this.link.taskId)
+        throw new RemoteError("invalid-reply", "Its messages were empty.");
     } catch (error) {
       if (!this.last && isProblem(error, "not-understood")) return error;
       if (!this.last || !this.link.taskId || !isProblem(error, "unreachable")) throw error;
@@ -87,6 +90,7 @@ export class OpenSend {
     const rests = status !== undefined && needsCaller(status.state);
     yield* this.learn(update, rests);
     yield* this.reply.take(this.link, update);
+    this.reply.isWholeStream = this.stream && rests;
     return rests ? { status, history } : undefined;
   }
 
@@ -154,12 +158,9 @@ export class OpenSend {
     return this.link.sentBefore === undefined ? needsCaller(state) : isEnded(state);
   }
 
-  /** Nothing but the end of the reply says that its messages are all. */
-  private endOfMessages(): Ending {
+  /** A message that is all there is must be the answer, though it looks like a report. */
+  private saidInMessages(): Part[] {
     const parts = this.reply.words([]);
-    // One message is the answer, whatever it looks like.
-    const said = parts.length > 0 ? parts : (this.last?.status?.parts ?? []);
-    if (isBlank(said)) throw new RemoteError("invalid-reply", "Its messages were empty.");
-    return { status: { state: "completed", parts: said }, history: [] };
+    return parts.length > 0 ? parts : (this.last?.status?.parts ?? []);
   }
 }

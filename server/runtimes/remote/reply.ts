@@ -21,6 +21,8 @@ const isText = (parts: Part[]) => parts.every(({ text }) => text !== undefined);
 export class Reply {
   /** Some of its messages were said on a stream or to a worker that has been lost. */
   hasGap = false;
+  /** It came on a stream that was heard to its end. */
+  isWholeStream = false;
   private readonly messages: Part[][] = [];
   private history: Part[][] = [];
   private latest: Status | undefined;
@@ -73,10 +75,13 @@ export class Reply {
     if (this.hasGap && kept.length === 0 && isBlank(last)) {
       throw new RemoteError("broke-off", "It came in messages, and its task's history does not have them.");
     }
-    // A history may leave out messages that share an id, or hold an answer that was never sent.
     const heard = new Set(this.messages.map((parts) => JSON.stringify(parts)));
-    const heardAll = kept.every((parts) => heard.has(JSON.stringify(parts)));
-    return withLastWords(heardAll && this.messages.length >= kept.length ? this.messages : kept, last);
+    const unheard = kept.filter((parts) => !heard.has(JSON.stringify(parts)));
+    // What is stored and was not on a whole stream is the answer, and the rest was progress.
+    if (this.isWholeStream && unheard.length > 0) return withLastWords(unheard, last);
+    // A history may leave out messages that share an id.
+    const heardAll = unheard.length === 0 && this.messages.length >= kept.length;
+    return withLastWords(heardAll ? this.messages : kept, last);
   }
 
   /** For a task that asks without a word. Where there was a gap, that is better than half a question. */

@@ -178,9 +178,10 @@ describe("a task with no artifact", () => {
     expect([task.answer(), task.progress, task.outcome.type]).toEqual(["", ["Saving…"], "complete"]);
   });
 
-  test("has its answer fetched when only its store holds it", async () => {
-    const get = () => taskAfter([completed()], [message("Hi", "user"), message(whole)]);
-    expect((await taskAt({ send: () => [opened, completed()], get }).run()).answer()).toBe(whole);
+  test("has its answer fetched when only its store holds it, without the progress before it", async () => {
+    const get = () => taskAfter([completed()], [message("Hi", "user"), message("Step 1"), message(whole)]);
+    const send = () => [opened, working("Step 1"), completed()];
+    expect((await taskAt({ send, get }).run()).answer()).toBe(whole);
   });
 
   test("keeps whole messages apart", async () => {
@@ -262,6 +263,14 @@ describe("the answer to a question", () => {
     await task.run();
     expect([task.answer(), task.sent.length]).toEqual([`Draft. ${whole}`, 2]);
   });
+});
+
+test("a task that 0.1.0 left running is taken up", async () => {
+  const task = taskAt({ send: () => [], get: () => taskAfter([working(whole), completed()]) });
+  const value = { remote: "r", version: "0.3", taskId: "t1", contextId: "c1", sent: 1, phase: "running" };
+  task.transcript.push({ kind: "memo", name: "remote-task", value });
+  await task.run();
+  expect([task.answer(), task.sent]).toEqual([whole, []]);
 });
 
 test("a follow-up that may have been sent as a new task is neither reattachable nor sent again", async () => {
