@@ -8,7 +8,9 @@ import ts from "typescript-eslint";
 const layers = [
   ["lib"],
   ["server/core"],
-  ["server/accounts", "server/agents", "server/keys", "server/billing", "server/signing", "server/wire"],
+  ["server/accounts", "server/billing", "server/signing", "server/wire"],
+  ["server/agents"],
+  ["server/keys"],
   ["server/tasks"],
   ["server/push", "server/runtimes"],
   ["server/a2a", "server/api", "server/backup", "server/telemetry"],
@@ -31,6 +33,25 @@ const oneWayImports = layers.map((folders, index) => {
     rules: { "no-restricted-imports": ["error", { patterns }] },
   };
 });
+
+const taskTables = "/\\b(FROM|JOIN|INTO|UPDATE)\\s+.?(tasks|task_events|task_counts|sends|recoveries)\\b/";
+const taskModels = "/^(task|taskEvent|taskCount|send|recovery)$/";
+const queries = "/^(find|count|group|aggregate|create|update|upsert|delete)/";
+
+const onlyTheEngineQueriesTasks = {
+  files: ["{app,server}/**"],
+  ignores: ["server/tasks/**"],
+  rules: {
+    "no-restricted-syntax": [
+      "error",
+      ...[
+        `TemplateElement[value.raw=${taskTables}]`,
+        `Literal[value=${taskTables}]`,
+        `MemberExpression[object.property.name=${taskModels}][property.name=${queries}]`,
+      ].map((selector) => ({ selector, message: "Only server/tasks/ queries the task tables." })),
+    ],
+  },
+};
 
 export default defineConfig(
   globalIgnores([".next", "dist", ".berth", "server/core/generated", "next-env.d.ts", "**/.venv"]),
@@ -58,4 +79,5 @@ export default defineConfig(
   },
   { files: ["app/**/*.{ts,tsx}"], extends: [reactHooks.configs.flat.recommended] },
   oneWayImports,
+  onlyTheEngineQueriesTasks,
 );

@@ -51,6 +51,7 @@ const specDefaults = agentSpec.pick({
   skills: true,
   priceMicroUsd: true,
   maxOutputTokens: true,
+  onCrash: true,
   protocol: true,
 });
 const modelDefaults = modelRuntime.omit({ kind: true, providerId: true, model: true });

@@ -11,6 +11,7 @@ import { ModelFields } from "./model-fields";
 import { ModuleFields } from "./module-fields";
 import { PriceFields, ProtocolFields, SkillFields } from "./offer-fields";
 import { RemoteFields } from "./remote-fields";
+import { RunningFields } from "./running-fields";
 import { DelegateFields, ToolFields } from "./tool-fields";
 
 interface EditorProps {
@@ -54,6 +55,7 @@ export function Editor({ agent, start, onSave }: EditorProps) {
         )}
         <SkillFields />
         <PriceFields />
+        <RunningFields />
         <ProtocolFields />
         <SaveBar action={agent ? "Save changes" : "Create agent"} />
       </div>

@@ -17,6 +17,7 @@ import { CancelDialog } from "./cancel-dialog";
 import { StateBadge, stateLooks } from "./state-badge";
 import { TaskFacts } from "./task-facts";
 import { titleOf } from "./task-table";
+import { describeWaiting } from "./waiting";
 
 export function TaskPage() {
   const { id } = useParams<{ id: string }>();
@@ -43,6 +44,7 @@ export function TaskPage() {
             }
           />
           <Failure task={task} />
+          {task.waiting && <WhyWaiting {...describeWaiting(task.waiting)} />}
           {task.awaitedCall && (
             <Callout tone="warn" title="Waiting for approval">
               <ApprovalRequest key={task.awaitedCall.callId} task={task} call={task.awaitedCall} />
@@ -57,6 +59,12 @@ export function TaskPage() {
     </Loaded>
   );
 }
+
+const WhyWaiting = ({ title, detail }: ReturnType<typeof describeWaiting>) => (
+  <Callout tone="info" title={title}>
+    {detail}
+  </Callout>
+);
 
 const headlines: Record<string, string> = {
   fault: "The task failed, and the caller is not charged for this turn",

@@ -5,6 +5,7 @@ import { formatDuration, shortId } from "../_ui/format";
 import { Table, TwoLines, type Column } from "../_ui/table";
 import { Time, useClock } from "../_ui/time";
 import { StateBadge } from "./state-badge";
+import { describeWaiting } from "./waiting";
 
 export const titleOf = (task: TaskSummary) => task.preview.trim() || `Task ${shortId(task.id)}`;
 
@@ -23,7 +24,12 @@ const columns: Column<TaskSummary>[] = [
     cell: (task) => (
       <TwoLines
         href={`/tasks/${task.id}`}
-        below={[task.agentName ?? "Deleted agent", task.keyName, task.parentId && "child task"]
+        below={[
+          task.agentName ?? "Deleted agent",
+          task.keyName,
+          task.parentId && "child task",
+          task.waiting && describeWaiting(task.waiting).title.toLowerCase(),
+        ]
           .filter(Boolean)
           .join(" · ")}
       >
@@ -42,7 +48,7 @@ const columns: Column<TaskSummary>[] = [
     ),
   },
   { name: "Duration", right: true, from: "md", cell: (task) => <Elapsed task={task} /> },
-  { name: "Cost", right: true, from: "md", cell: (task) => formatMicroUsd(task.costMicroUsd) },
+  { name: "Cost", right: true, from: "md", cell: (task) => formatMicroUsd(task.totalCostMicroUsd) },
   { name: "Created", right: true, from: "sm", cell: (task) => <Time at={task.createdAt} /> },
 ];
 

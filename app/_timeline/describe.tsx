@@ -1,9 +1,11 @@
 import {
+  ArrowRightLeft,
   Brain,
   CircleDashed,
   Coins,
   Cpu,
   GitBranch,
+  Hourglass,
   Inbox,
   LifeBuoy,
   MessageSquare,
@@ -27,9 +29,9 @@ import { Parts } from "../_content/parts";
 import { stateLooks } from "../_tasks/state-badge";
 import type { Tone } from "../_ui/badge";
 import { Disclosure } from "../_ui/disclosure";
-import { formatDuration, formatTokens, plural } from "../_ui/format";
-import { decisions } from "../_usage/recovery-decisions";
-import type { EntryOf, Moment } from "./fold";
+import { formatDuration, formatTokens, msBetween, plural } from "../_ui/format";
+import { describeRecovery } from "../_usage/recovery-decisions";
+import type { EntryOf, TimelineRow } from "./fold";
 
 export interface Description {
   icon: LucideIcon;
@@ -53,7 +55,7 @@ const sum = (entries: EntryOf<"step">["entries"]) =>
 
 const held = (amount: number) => amount > 0 && `${formatMicroUsd(amount)} held`;
 
-export function describe({ entry, end, turn, step }: Moment, task: TaskDetail): Description {
+export function describe({ entry, end, turn, step, goesOn }: TimelineRow, task: TaskDetail): Description {
   switch (entry.type) {
     case "opened":
       return { icon: CircleDashed, title: "Submitted", notes: [held(entry.priceMicroUsd)] };
@@ -67,7 +69,16 @@ export function describe({ entry, end, turn, step }: Moment, task: TaskDetail): 
       };
     }
     case "claimed":
-      return { icon: Play, title: `Turn ${turn}`, notes: [`version ${entry.version}`] };
+      return goesOn
+        ? { icon: Play, title: `Turn ${turn} goes on`, notes: [`step ${step}`] }
+        : { icon: Play, title: `Turn ${turn}`, notes: [`version ${entry.version}`] };
+    case "queued":
+      return entry.notBefore
+        ? {
+            icon: Hourglass,
+            title: `Next attempt in ${formatDuration(msBetween(entry.at, entry.notBefore))}`,
+          }
+        : { icon: ArrowRightLeft, title: "Handed over", notes: ["its replica was stopping"] };
     case "read":
       return { icon: Inbox, title: `Read ${plural(entry.count, "new message")}` };
     case "held":
@@ -153,7 +164,8 @@ export function describe({ entry, end, turn, step }: Moment, task: TaskDetail): 
         icon: LifeBuoy,
         tone: "warn",
         title: "Recovered after a lost worker",
-        body: decisions[entry.decision],
+        notes: [`attempt ${entry.attempt}`],
+        body: describeRecovery(entry),
       };
     case "status": {
       const { name, icon, tone } = stateLooks[entry.state];

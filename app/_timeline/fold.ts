@@ -1,17 +1,21 @@
-/** Turns a task's log into the moments that a person reads: chunks join, and a call meets its result. */
+/** Turns a task's log into the rows that a person reads: chunks join, and a call meets its result. */
 import { appendChunk } from "@/lib/content";
 import type { TimelineEntry } from "@/lib/contracts/timeline";
 import type { Delivery } from "@/lib/contracts/usage";
 
 export type EntryOf<Type extends TimelineEntry["type"]> = Extract<TimelineEntry, { type: Type }>;
 
-export interface Moment {
+export interface TimelineRow {
   id: string;
-  entry: TimelineEntry | ({ type: "delivery"; at: string } & Delivery);
+  entry: Exclude<TimelineEntry, { type: "voided" }> | ({ type: "delivery"; at: string } & Delivery);
   /** The last entry of something that took time: an artifact's last chunk, a tool's result, a step's end. */
   end?: TimelineEntry;
   turn: number;
   step: number;
+  /** A claim that takes up a turn which had begun. */
+  goesOn?: boolean;
+  /** It belongs to a step that was interrupted and run again. */
+  voided?: boolean;
 }
 
 /** The name of the span that an entry belongs to, and whether it joins one that is under way. */
@@ -29,20 +33,33 @@ function spanOf(entry: TimelineEntry): { name: string; joins: boolean } | undefi
   }
 }
 
+const shownByStep = ["held", "artifact", "reasoning"];
+
 export function foldTimeline(
   entries: readonly TimelineEntry[],
   deliveries: readonly Delivery[] = [],
-): Moment[] {
-  const moments: Moment[] = [];
-  const spans = new Map<string, Moment>();
+): TimelineRow[] {
+  const rows: TimelineRow[] = [];
+  const spans = new Map<string, TimelineRow>();
   let turn = 0;
   let step = 1;
   /** The turn or the model call that the next step's end closes. */
-  let running: Moment | undefined;
+  let running: TimelineRow | undefined;
+  let stepStart = 0;
+  let previous: TimelineEntry | undefined;
+  let queued = false;
 
   for (const entry of entries) {
     // The model runtime's own bookkeeping. The call's row says all of it.
     if (entry.type === "memo" && entry.name === "tool-started") continue;
+
+    // These only take the interrupted step back from subscribers, which its own rows are about to say.
+    if (entry.type === "artifact" && previous?.type === "recovered") continue;
+    previous = entry;
+    if (entry.type === "voided") {
+      for (const row of rows.slice(stepStart)) row.voided = shownByStep.includes(row.entry.type);
+      continue;
+    }
 
     const span = spanOf(entry);
     const begun = span?.joins ? spans.get(span.name) : undefined;
@@ -54,24 +71,26 @@ export function foldTimeline(
       continue;
     }
 
-    if (entry.type === "claimed") [turn, step] = [turn + 1, 1];
-    const moment: Moment = { id: String(entry.seq), entry, turn, step };
-    moments.push(moment);
-    if (span) spans.set(span.name, moment);
-    if (entry.type === "claimed" || entry.type === "held") running = moment;
+    const goesOn = entry.type === "claimed" && queued;
+    if (entry.type === "claimed" && !goesOn) [turn, step] = [turn + 1, 1];
+    if (entry.type === "claimed" || entry.type === "queued") queued = entry.type === "queued";
+    const row: TimelineRow = { id: String(entry.seq), entry, turn, step, ...(goesOn && { goesOn }) };
+    rows.push(row);
+    if (span) spans.set(span.name, row);
+    if (entry.type === "claimed" || entry.type === "held") running = row;
     if (entry.type === "step") {
       if (running) running.end = entry;
-      [running, step] = [undefined, step + 1];
+      [running, step, stepStart] = [undefined, step + 1, rows.length];
     }
   }
 
-  return withDeliveries(moments, deliveries);
+  return withDeliveries(rows, deliveries);
 }
 
 /** The log keeps its own order, even where replicas' clocks disagree. */
-function withDeliveries(moments: Moment[], deliveries: readonly Delivery[]): Moment[] {
+function withDeliveries(rows: TimelineRow[], deliveries: readonly Delivery[]): TimelineRow[] {
   const waiting = deliveries
-    .map((delivery): Moment => {
+    .map((delivery): TimelineRow => {
       return {
         id: delivery.id,
         entry: { ...delivery, type: "delivery", at: delivery.createdAt },
@@ -80,9 +99,9 @@ function withDeliveries(moments: Moment[], deliveries: readonly Delivery[]): Mom
       };
     })
     .sort((a, b) => a.entry.at.localeCompare(b.entry.at));
-  const merged = moments.flatMap((moment) => {
-    const later = waiting.findIndex(({ entry }) => entry.at >= moment.entry.at);
-    return [...waiting.splice(0, later < 0 ? waiting.length : later), moment];
+  const merged = rows.flatMap((row) => {
+    const later = waiting.findIndex(({ entry }) => entry.at >= row.entry.at);
+    return [...waiting.splice(0, later < 0 ? waiting.length : later), row];
   });
   return [...merged, ...waiting];
 }

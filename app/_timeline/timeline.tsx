@@ -11,7 +11,7 @@ import { Disclosure } from "../_ui/disclosure";
 import { formatDuration, formatJson, formatMoment, msBetween } from "../_ui/format";
 import { Tabs } from "../_ui/tabs";
 import { describe } from "./describe";
-import { foldTimeline, type Moment } from "./fold";
+import { foldTimeline, type TimelineRow } from "./fold";
 import { LongList } from "./long-list";
 import { useLog } from "./use-log";
 
@@ -23,7 +23,7 @@ export function Timeline({ task }: { task: TaskDetail }) {
           <div className="-mt-2.5">
             <Tabs
               label="Views of the task"
-              panels={{ Timeline: <Moments log={log} task={task} />, "Raw events": <RawEvents log={log} /> }}
+              panels={{ Timeline: <Rows log={log} task={task} />, "Raw events": <RawEvents log={log} /> }}
             />
           </div>
         )}
@@ -32,21 +32,21 @@ export function Timeline({ task }: { task: TaskDetail }) {
   );
 }
 
-function Moments({ log, task }: { log: TimelineEntry[]; task: TaskDetail }) {
+function Rows({ log, task }: { log: TimelineEntry[]; task: TaskDetail }) {
   // Webhook attempts are not in the log, and go on after the task has ended.
   const deliveries = useAll("listDeliveries", { query: { taskId: task.id } }, { refetchInterval: 3000 }).data;
-  const moments = useMemo(() => foldTimeline(log, deliveries), [log, deliveries]);
+  const rows = useMemo(() => foldTimeline(log, deliveries), [log, deliveries]);
   const totalMs = Math.max(1, msBetween(task.createdAt, log.at(-1)?.at ?? task.createdAt));
 
   return (
-    <LongList label="Timeline" items={moments} rowHeight={56}>
-      {(moment, index) => (
+    <LongList label="Timeline" items={rows} rowHeight={56}>
+      {(row, index) => (
         <Row
-          moment={moment}
+          row={row}
           task={task}
           totalMs={totalMs}
-          previous={moments[index - 1]}
-          last={index === moments.length - 1}
+          previous={rows[index - 1]}
+          last={index === rows.length - 1}
         />
       )}
     </LongList>
@@ -54,26 +54,30 @@ function Moments({ log, task }: { log: TimelineEntry[]; task: TaskDetail }) {
 }
 
 interface RowProps {
-  moment: Moment;
-  previous: Moment | undefined;
+  row: TimelineRow;
+  previous: TimelineRow | undefined;
   task: TaskDetail;
   totalMs: number;
   last: boolean;
 }
 
-const Row = memo(function Row({ moment, previous, task, totalMs, last }: RowProps) {
+const Row = memo(function Row({ row, previous, task, totalMs, last }: RowProps) {
   const {
     icon: Icon,
     tone = "neutral",
     title,
     notes = [],
     body,
-    endedAt = moment.end?.at,
-  } = describe(moment, task);
-  const { at } = moment.entry;
+    endedAt = row.end?.at,
+  } = describe(row, task);
+  const { at } = row.entry;
   const tookMs = endedAt === undefined ? undefined : msBetween(at, endedAt);
   const share = (ms: number) => `${Math.min(100, Math.max(0, (ms / totalMs) * 100))}%`;
-  const allNotes = [...notes, tookMs !== undefined && `took ${formatDuration(tookMs)}`].filter(Boolean);
+  const allNotes = [
+    ...notes,
+    row.voided && "void",
+    tookMs !== undefined && `took ${formatDuration(tookMs)}`,
+  ].filter(Boolean);
 
   return (
     <div className="flex gap-3">
@@ -106,7 +110,9 @@ const Row = memo(function Row({ moment, previous, task, totalMs, last }: RowProp
             />
           </span>
         </div>
-        {body && <div className="text-soft mt-1 wrap-anywhere">{body}</div>}
+        {body && (
+          <div className={clsx("text-soft mt-1 wrap-anywhere", row.voided && "line-through")}>{body}</div>
+        )}
       </div>
     </div>
   );

@@ -1,3 +1,5 @@
+import type { Receipt } from "@/lib/contracts/timeline";
+
 const whole = new Intl.NumberFormat("en-US");
 
 export const formatCount = (count: number) => whole.format(count);
@@ -55,12 +57,16 @@ export function toLocalInput(at: string): string {
 }
 
 /** Empty where none were used. */
-export function formatTokens(usage: {
-  inputTokens: number;
-  outputTokens: number;
-  estimated?: boolean;
-}): string {
+export function formatTokens(usage: Omit<Receipt, "costMicroUsd">): string {
   if (usage.inputTokens + usage.outputTokens === 0) return "";
+  const part = (count: number | undefined, what: string) => !!count && `${formatCount(count)} ${what}`;
+  const details = [
+    part(usage.cacheReadTokens, "from the cache"),
+    part(usage.cacheWriteTokens, "into the cache"),
+    part(usage.reasoningTokens, "reasoning"),
+    usage.estimated && "estimated",
+    usage.cut && "charged only up to the budget or cap",
+  ].filter(Boolean);
   const counts = `${formatCount(usage.inputTokens)} in, ${formatCount(usage.outputTokens)} out`;
-  return usage.estimated ? `${counts} (estimated)` : counts;
+  return details.length > 0 ? `${counts} (${details.join(", ")})` : counts;
 }

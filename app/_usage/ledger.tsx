@@ -33,7 +33,13 @@ const columns: Column<LedgerEntry>[] = [
     cell: (entry) => (
       <TwoLines
         href={`/tasks/${entry.taskId}`}
-        below={[entry.agentName ?? "Deleted agent", entry.keyName].filter(Boolean).join(" · ")}
+        below={[
+          entry.agentName ?? "Deleted agent",
+          entry.keyName,
+          entry.parentTaskId && `part of task ${shortId(entry.parentTaskId)}`,
+        ]
+          .filter(Boolean)
+          .join(" · ")}
       >
         <code className="font-mono text-xs font-normal">{entry.idempotencyKey}</code>
       </TwoLines>
@@ -50,9 +56,14 @@ const columns: Column<LedgerEntry>[] = [
   { name: "When", right: true, from: "sm", cell: (entry) => <Time at={entry.createdAt} /> },
 ];
 
+function titleOf({ taskId, partOf }: { taskId?: string; partOf?: string }): string {
+  if (taskId) return `Entries of task ${shortId(taskId)}, without its children's`;
+  return partOf ? `Entries of task ${shortId(partOf)}, with its children's` : "Entries";
+}
+
 export function Ledger() {
   const api = useApi();
-  const filters = useFilters(["idempotencyKey", "agentId", "keyId", "taskId", "from", "to"]);
+  const filters = useFilters(["idempotencyKey", "agentId", "keyId", "taskId", "partOf", "from", "to"]);
   const query = filters.values;
   const neverUsed = (
     <Empty icon={Coins} title="The ledger is empty">
@@ -73,7 +84,7 @@ export function Ledger() {
       </FilterBar>
       <Card
         flush
-        title={query.taskId ? `Entries of task ${shortId(query.taskId)}` : "Entries"}
+        title={titleOf(query)}
         actions={
           <>
             {filters.active && (

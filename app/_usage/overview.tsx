@@ -133,7 +133,8 @@ function Charts({ days }: Usage) {
         formatTick={compact}
         series={[
           { name: "Output", color: accent, value: (day) => day.outputTokens },
-          { name: "Input", color: pale, value: (day) => day.inputTokens },
+          { name: "Input", color: pale, value: (day) => day.inputTokens - day.cacheReadTokens },
+          { name: "Cached input", color: "var(--color-good)", value: (day) => day.cacheReadTokens },
         ]}
       />
     </div>

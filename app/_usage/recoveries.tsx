@@ -12,14 +12,20 @@ import { Disclosure } from "../_ui/disclosure";
 import { Empty } from "../_ui/empty";
 import { capitalize, plural, shortId } from "../_ui/format";
 import { Time } from "../_ui/time";
-import { decisions } from "./recovery-decisions";
+import { describeRecovery } from "./recovery-decisions";
 
-const tones = { finished: "good", failed: "bad", requeued: "warn", reattached: "info" } as const;
+const tones = {
+  finished: "good",
+  failed: "bad",
+  requeued: "warn",
+  reattached: "info",
+  resumed: "info",
+} as const;
 
 export function Recoveries() {
   const empty = (
     <Empty icon={LifeBuoy} title="No worker has been lost">
-      When one dies mid-turn, Berth settles its tasks from the ledger. What it found and decided is kept here.
+      When one dies mid-turn, Berth looks its tasks up in the ledger. What it found and decided is kept here.
     </Empty>
   );
   return (
@@ -27,19 +33,19 @@ export function Recoveries() {
       <List query={usePages("listRecoveries", {})} empty={empty}>
         {(recoveries) => (
           <ul aria-label="Recoveries" className="divide-y">
-            {recoveries.map(({ id, taskId, turn, decision, found, refundedMicroUsd, createdAt }) => (
+            {recoveries.map(({ id, taskId, turn, attempt, decision, found, refundedMicroUsd, createdAt }) => (
               <li key={id} className="space-y-1.5 px-4 py-3">
                 <p className="flex flex-wrap items-center gap-x-3 gap-y-1">
                   <Badge tone={tones[decision]}>{capitalize(decision)}</Badge>
                   <Link href={`/tasks/${taskId}`} prefetch={false} className="link">
-                    Task {shortId(taskId)}, turn {turn}
+                    Task {shortId(taskId)}, turn {turn}, attempt {attempt}
                   </Link>
                   <span className="flex-1">
                     {refundedMicroUsd !== 0 && `${formatMicroUsd(Math.abs(refundedMicroUsd))} refunded`}
                   </span>
                   <Time at={createdAt} />
                 </p>
-                <p className="text-soft">{decisions[decision]}</p>
+                <p className="text-soft">{describeRecovery({ decision, attempt })}</p>
                 {found.length > 0 && (
                   <Disclosure summary={`Found ${plural(found.length, "ledger row")}`}>
                     {() => <DataTree label="ledger rows" value={found} />}

@@ -74,6 +74,10 @@ export const agentSpec = z.object({
   skills: z.array(skill).max(100).default([]),
   priceMicroUsd: price.prefault({}),
   maxOutputTokens: z.int().min(1).max(1_000_000).default(4096),
+  /** What becomes of a turn whose worker dies: it fails and is refunded, or goes on from its last paid step. */
+  onCrash: word(["fail", "resume"]).default("fail"),
+  /** On all replicas together. Further tasks wait. */
+  maxConcurrentTurns: z.int().min(1).max(100_000).nullish(),
   /** The media types that it takes and gives. Where absent, those of its runtime. */
   inputModes: z.array(mediaType).min(1).max(50).optional(),
   outputModes: z.array(mediaType).min(1).max(50).optional(),

@@ -4,6 +4,16 @@ import { id } from "./fields";
 import { amount, defineRoutes, instant, numberedPageQuery, page, pageQuery, time, word } from "./route";
 import { artifact, message, receipt, timelineEntry, toolCall } from "./timeline";
 
+/** Why no worker has the task. */
+const waiting = z.discriminatedUnion("reason", [
+  /** None has a slot free for its key, or none is running. */
+  z.object({ reason: z.literal("worker") }),
+  /** Its agent is running `maxConcurrentTurns` turns. */
+  z.object({ reason: z.literal("agent-limit"), limit: z.int() }),
+  /** Its last worker was lost. */
+  z.object({ reason: z.literal("back-off"), until: z.iso.datetime() }),
+]);
+
 export const taskSummary = z.object({
   id: z.uuid(),
   agentId: z.uuid(),
@@ -14,12 +24,15 @@ export const taskSummary = z.object({
   contextId: z.string(),
   parentId: z.uuid().nullable(),
   state: word(taskStates),
+  waiting: waiting.nullable(),
   /** The start of the first message. */
   preview: z.string(),
   /** The number of its last event. */
   seq: z.int(),
   /** Its own, without its children's. */
   costMicroUsd: amount,
+  /** With its children's: the cost on its receipt. */
+  totalCostMicroUsd: amount,
   inputTokens: z.int(),
   outputTokens: z.int(),
   createdAt: time,
@@ -148,6 +161,7 @@ export const taskRoutes = defineRoutes({
   },
 });
 
+export type Waiting = z.infer<typeof waiting>;
 export type TaskSummary = z.infer<typeof taskSummary>;
 export type TaskDetail = z.infer<typeof task>;
 export type PendingApproval = z.infer<typeof approval>;

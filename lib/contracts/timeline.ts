@@ -34,28 +34,42 @@ export const artifact = z.object({
   metadata,
 });
 
-const tokens = { inputTokens: z.int(), outputTokens: z.int(), estimated: z.boolean() };
+const tokens = {
+  inputTokens: z.int(),
+  outputTokens: z.int(),
+  /** Parts of the input, and a part of the output, where the provider tells them apart. */
+  cacheReadTokens: z.int().optional(),
+  cacheWriteTokens: z.int().optional(),
+  reasoningTokens: z.int().optional(),
+  estimated: z.boolean(),
+  /** The tokens came to more than the budget or the cap allowed, and only that much was charged. */
+  cut: z.boolean().optional(),
+};
 export const receipt = z.object({ ...tokens, costMicroUsd: z.int() });
 export const toolCall = z.object({ callId: z.string(), tool: z.string(), input: json });
-export const recoveryDecisions = ["finished", "failed", "requeued", "reattached"] as const;
+export const recoveryDecisions = ["finished", "failed", "requeued", "reattached", "resumed"] as const;
 
-const entries = z.array(z.object({ ...tokens, idempotencyKey: z.string(), amountMicroUsd: z.int() }));
+const ledgerRows = z.array(z.object({ ...tokens, idempotencyKey: z.string(), amountMicroUsd: z.int() }));
 
-const moment = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ seq: z.int(), at: z.iso.datetime(), type: z.literal(type), ...shape });
 
 /** There is one for each event of the log, so `seq` has no gaps. */
 export const timelineEntry = z.discriminatedUnion("type", [
-  moment("opened", { version: z.int(), priceMicroUsd: z.int() }),
-  moment("message", { message }),
-  /** A worker begins a turn. */
-  moment("claimed", { version: z.int() }),
-  moment("read", { count: z.int() }),
+  entry("opened", { version: z.int(), priceMicroUsd: z.int() }),
+  entry("message", { message }),
+  /** A worker begins a turn, or after `queued` goes on with it. */
+  entry("claimed", { version: z.int() }),
+  /** The turn waits for another worker: after a hand-over, or until `notBefore` after a recovery. */
+  entry("queued", { notBefore: z.iso.datetime().optional() }),
+  /** What the interrupted step had shown is taken back. */
+  entry("voided", {}),
+  entry("read", { count: z.int() }),
   /** A model call begins. */
-  moment("held", { amountMicroUsd: z.int() }),
-  moment("artifact", { artifact, append: z.boolean().default(false), lastChunk: z.boolean().default(false) }),
-  moment("tool-call", toolCall.shape),
-  moment("tool-result", {
+  entry("held", { amountMicroUsd: z.int() }),
+  entry("artifact", { artifact, append: z.boolean().default(false), lastChunk: z.boolean().default(false) }),
+  entry("tool-call", toolCall.shape),
+  entry("tool-result", {
     callId: z.string(),
     tool: z.string(),
     output: json,
@@ -63,22 +77,22 @@ export const timelineEntry = z.discriminatedUnion("type", [
     files: z.array(part).optional(),
   }),
   /** What a model thought. Callers never see it. */
-  moment("reasoning", { text: z.string() }),
-  moment("memo", { name: z.string(), value: json }),
+  entry("reasoning", { text: z.string() }),
+  entry("memo", { name: z.string(), value: json }),
   /** A step is over and paid for. Its outcome is null if it was cut short. */
-  moment("step", { outcome: z.string().nullable(), entries }),
-  moment("refunded", { entries }),
-  moment("approval", {
+  entry("step", { outcome: z.string().nullable(), entries: ledgerRows }),
+  entry("refunded", { entries: ledgerRows }),
+  entry("approval", {
     callId: z.string(),
     approved: z.boolean(),
     by: z.string(),
     reason: z.string().optional(),
   }),
   /** A child task is called, or (with `receipt`) has come back. */
-  moment("child", { childId: z.string(), agentId: z.string(), receipt: receipt.optional() }),
-  moment("settled", {}),
-  moment("recovered", { decision: z.enum(recoveryDecisions) }),
-  moment("status", {
+  entry("child", { childId: z.string(), agentId: z.string(), receipt: receipt.optional() }),
+  entry("settled", {}),
+  entry("recovered", { decision: z.enum(recoveryDecisions), attempt: z.int().default(1) }),
+  entry("status", {
     state: z.enum(taskStates),
     message: message.optional(),
     reason: z.string().optional(),
@@ -86,5 +100,6 @@ export const timelineEntry = z.discriminatedUnion("type", [
   }),
 ]);
 
+export type Receipt = z.infer<typeof receipt>;
 export type ShownPart = z.infer<typeof part>;
 export type TimelineEntry = z.infer<typeof timelineEntry>;

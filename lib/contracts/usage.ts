@@ -9,15 +9,26 @@ export const ledgerFilter = z.object({
   agentId: id.optional(),
   keyId: id.optional(),
   taskId: id.optional(),
+  /** A task's rows together with its children's, which add up to its cost. */
+  partOf: id.optional(),
   idempotencyKey: label.toLowerCase().optional(),
   from: instant.optional(),
   to: instant.optional(),
 });
 
+/** Parts of the input, and a part of the output. */
+const tokenDetails = {
+  cacheReadTokens: z.number(),
+  cacheWriteTokens: z.number(),
+  reasoningTokens: z.number(),
+};
+
 export const ledgerEntry = z.object({
   id: z.uuid(),
   idempotencyKey: z.string(),
   taskId: z.uuid(),
+  /** Set for a child task, whose rows are a part of its parent's cost. */
+  parentTaskId: z.uuid().nullable(),
   agentId: z.uuid(),
   /** Null once the agent is deleted. */
   agentName: z.string().nullable(),
@@ -32,7 +43,10 @@ export const ledgerEntry = z.object({
   outcome: z.string().nullable(),
   inputTokens: z.int(),
   outputTokens: z.int(),
+  ...tokenDetails,
   estimated: z.boolean(),
+  /** The tokens came to more than the budget or the cap allowed, and only that much was charged. */
+  cut: z.boolean(),
   createdAt: time,
 });
 
@@ -41,8 +55,11 @@ export const recovery = z.object({
   taskId: z.uuid(),
   agentId: z.uuid(),
   turn: z.int(),
+  /** How many workers in a row the turn had lost, with no step finished in between. */
+  attempt: z.int(),
   found: verbatim<Json[]>("The turn's ledger rows, as they were found"),
   decision: word(recoveryDecisions),
+  /** What its children had cost is included. */
   refundedMicroUsd: amount,
   createdAt: time,
 });
@@ -93,6 +110,7 @@ export const figures = z.object({
   meanLatencyMs: z.number().nullable(),
   inputTokens: z.number(),
   outputTokens: z.number(),
+  ...tokenDetails,
   costMicroUsd: z.number(),
 });
 

@@ -1,5 +1,4 @@
 /** Deleting an agent or a workspace, and saying first what would go. */
-import { endedStates } from "@/lib/task-state";
 import { currentWorkspace, type Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";
 import { requireAgent } from "../agents/read-agents";
@@ -7,6 +6,7 @@ import { agentsUsing } from "../agents/references";
 import type { Db } from "../core/database";
 import { invalid } from "../core/errors";
 import { callersKeys } from "../keys/key-status";
+import { countTasksOf } from "../tasks/reports/activity";
 import type { ApiDeps } from "./handler";
 
 /** A whole workspace, or one of its agents. */
@@ -15,22 +15,16 @@ interface Doomed {
   agentId?: string;
 }
 
-/** Tasks go with their key. An agent's work for another agent's caller therefore stays, under its parent. */
 const countWork = async (db: Db, keys: Doomed) => ({
   activeKeys: await db.key.count({ where: { ...keys, ...callersKeys() } }),
-  tasks: await db.task.count({ where: { key: keys } }),
-  openTasks: await db.task.count({ where: { key: keys, state: { notIn: [...endedStates] } } }),
+  ...(await countTasksOf(db, keys)),
 });
 
-/** Shuts the callers out, settles what is running, and takes the tasks away in batches, so that no lock is long. */
+/** Shuts the callers out, and takes their tasks away. */
 async function windDown({ db, auth, tasks }: ApiDeps, keys: Doomed): Promise<void> {
   await db.key.updateMany({ where: { ...keys, revokedAt: null }, data: { revokedAt: new Date() } });
   auth.forget();
-  await tasks.cancelAll(keys);
-  while ((await db.task.deleteMany({ where: { key: keys }, limit: 1000 })).count > 0) {
-    // On the embedded store, queries alone would starve the timers.
-    await new Promise(setImmediate);
-  }
+  await tasks.deleteAll(keys);
 }
 
 export async function previewAgentDeletion({ db }: ApiDeps, actor: Actor, agentId: string) {

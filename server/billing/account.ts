@@ -15,7 +15,12 @@ export interface Usage extends TokenCounts {
   estimated: boolean;
 }
 
-export interface Receipt extends Usage {
+export interface Charged extends Usage {
+  /** The tokens came to more than the budget or the cap allowed, and only that much was charged. */
+  cut?: true;
+}
+
+export interface Receipt extends Charged {
   costMicroUsd: number;
 }
 
@@ -32,7 +37,7 @@ export interface Hold {
 export type StepOutcome = "continue" | "pause" | "complete" | "reject" | "stopped" | "fault";
 
 /** One ledger row, less the ids that its task supplies. */
-export interface Entry extends Usage {
+export interface LedgerRow extends Charged {
   idempotencyKey: string;
   kind: "charge" | "refund";
   turn: number;
@@ -46,7 +51,7 @@ export interface Account {
   /** The task's own price, until it is charged or released. */
   priceHeld: number;
   stepHold: Hold | null;
-  entries: Entry[];
+  entries: LedgerRow[];
 }
 
 export const openAccount = (price: number): Account => ({ priceHeld: price, stepHold: null, entries: [] });
@@ -55,25 +60,31 @@ export const heldBy = (account: Account) => account.priceHeld + (account.stepHol
 
 export const withHold = (account: Account, stepHold: Hold): Account => ({ ...account, stepHold });
 
-/** Books a step's entries, and releases the holds that they settle. */
-export const withEntries = (account: Account, entries: Entry[]): Account => ({
+/** Books a step's rows, and releases the holds that they take the place of. */
+export const withRows = (account: Account, entries: LedgerRow[]): Account => ({
   priceHeld: entries.some(({ outcome }) => outcome === "complete") ? 0 : account.priceHeld,
   stepHold: null,
   entries: [...account.entries, ...entries],
 });
 
+export const withoutHold = (account: Account): Account => ({ ...account, stepHold: null });
+
 export const released = (account: Account): Account => ({ ...account, priceHeld: 0, stepHold: null });
 
-export const addReceipts = (receipts: Receipt[]): Receipt =>
-  receipts.reduce(
-    (sum, each) => ({
-      inputTokens: sum.inputTokens + each.inputTokens,
-      outputTokens: sum.outputTokens + each.outputTokens,
-      costMicroUsd: sum.costMicroUsd + each.costMicroUsd,
-      estimated: sum.estimated || each.estimated,
-    }),
-    { inputTokens: 0, outputTokens: 0, costMicroUsd: 0, estimated: false },
-  );
+export const tokenDetails = ["cacheReadTokens", "cacheWriteTokens", "reasoningTokens"] as const;
 
-export const receiptFor = (entries: Entry[]) =>
-  addReceipts(entries.map((entry) => ({ ...entry, costMicroUsd: entry.amount })));
+export function addReceipts(receipts: Receipt[]): Receipt {
+  const sum: Receipt = { inputTokens: 0, outputTokens: 0, costMicroUsd: 0, estimated: false };
+  for (const each of receipts) {
+    sum.inputTokens += each.inputTokens;
+    sum.outputTokens += each.outputTokens;
+    sum.costMicroUsd += each.costMicroUsd;
+    sum.estimated ||= each.estimated;
+    if (each.cut) sum.cut = true;
+    for (const detail of tokenDetails) if (each[detail]) sum[detail] = (sum[detail] ?? 0) + each[detail];
+  }
+  return sum;
+}
+
+export const receiptFor = (rows: LedgerRow[]) =>
+  addReceipts(rows.map((row) => ({ ...row, costMicroUsd: row.amount })));

@@ -11,6 +11,12 @@ export const readBalance = (row: { budget: bigint | null; spent: bigint; held: b
   heldMicroUsd: Number(row?.held ?? 0),
 });
 
+/** What the key may yet hold or spend. It may be less a moment later. */
+export async function findBudgetLeft(tx: Tx, keyId: string): Promise<number> {
+  const row = await tx.balance.findUnique({ where: { keyId } });
+  return row?.budget == null ? Infinity : Number(row.budget - row.spent - row.held);
+}
+
 /** Opens the key's balance if it has none. Null is no budget. */
 export async function setBudget(tx: Tx, keyId: string, budget: number | null): Promise<void> {
   await tx.balance

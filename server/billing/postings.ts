@@ -5,28 +5,31 @@ import { heldBy, type Account } from "./account";
 
 /** What takes the books from one state of a task's account to a later one. */
 export function postingOf(before: Account, after: Account) {
-  const entries = after.entries.slice(before.entries.length);
+  const rows = after.entries.slice(before.entries.length);
   return {
     held: heldBy(after) - heldBy(before),
-    spent: entries.reduce((sum, { amount }) => sum + amount, 0),
-    entries: entries.map((entry) => ({ id: uuid(), ...entry })),
+    spent: rows.reduce((sum, { amount }) => sum + amount, 0),
+    rows: rows.map((row) => ({ id: uuid(), ...row })),
   };
 }
 
 /**
- * Common table expressions that book each row of `applied (id, workspace_id, agent_id, key_id, at, posting)`.
+ * Common table expressions that book each row of `applied (id, workspace_id, agent_id, key_id, parent_id, at, posting)`.
  * Balances are locked in key order, so that replicas cannot deadlock. One that would pass its budget
  * fails the whole statement: see `isOverBudget`.
  */
 export const bookPostings = Prisma.sql`
   booked AS (
-    INSERT INTO ledger (id, idempotency_key, workspace_id, agent_id, key_id, task_id, turn, step, kind, outcome,
-                        amount, input_tokens, output_tokens, estimated, created_at)
-    SELECT e.id, e."idempotencyKey", a.workspace_id, a.agent_id, a.key_id, a.id, e.turn, e.step, e.kind, e.outcome,
-           e.amount, e."inputTokens", e."outputTokens", e.estimated, a.at
-    FROM applied a, jsonb_to_recordset(a.posting -> 'entries') AS e (
-      id uuid, "idempotencyKey" text, turn int, step int, kind text, outcome text,
-      amount bigint, "inputTokens" int, "outputTokens" int, estimated boolean)
+    INSERT INTO ledger (id, idempotency_key, workspace_id, agent_id, key_id, task_id, parent_task_id, turn, step,
+                        kind, outcome, amount, estimated, cut, created_at, input_tokens, output_tokens,
+                        cache_read_tokens, cache_write_tokens, reasoning_tokens)
+    SELECT r.id, r."idempotencyKey", a.workspace_id, a.agent_id, a.key_id, a.id, a.parent_id, r.turn, r.step,
+           r.kind, r.outcome, r.amount, r.estimated, r.cut IS TRUE, a.at, r."inputTokens", r."outputTokens",
+           coalesce(r."cacheReadTokens", 0), coalesce(r."cacheWriteTokens", 0), coalesce(r."reasoningTokens", 0)
+    FROM applied a, jsonb_to_recordset(a.posting -> 'rows') AS r (
+      id uuid, "idempotencyKey" text, turn int, step int, kind text, outcome text, amount bigint,
+      estimated boolean, cut boolean, "inputTokens" int, "outputTokens" int,
+      "cacheReadTokens" int, "cacheWriteTokens" int, "reasoningTokens" int)
   ),
   movements AS (
     SELECT key_id, sum((posting -> 'held')::bigint) AS held, sum((posting -> 'spent')::bigint) AS spent

@@ -1,4 +1,4 @@
-import type { Account, Entry, Hold, Rates, StepOutcome, Usage } from "./account";
+import type { Account, LedgerRow, Hold, Rates, StepOutcome, Usage } from "./account";
 
 export interface StepRef {
   taskId: string;
@@ -8,7 +8,7 @@ export interface StepRef {
 
 export const noUsage: Usage = { inputTokens: 0, outputTokens: 0, estimated: false };
 
-/** Four bytes of UTF-8 to a token is near the mark for prose and code, in any script. */
+/** Four bytes of UTF-8 to a token is about right for prose and code, in any script. */
 export const estimateTokens = (bytes: number) => Math.ceil(bytes / 4);
 
 /** Rounded up to a micro-USD. The products can pass 2^53, hence the BigInts. */
@@ -34,27 +34,39 @@ export const estimateUsage = ({ stepHold }: Account, outputBytes: number): Usage
     ? { inputTokens: stepHold.inputTokens, outputTokens: estimateTokens(outputBytes), estimated: true }
     : noUsage;
 
-/** A step's row, and the task's own if this step completes it. A fault costs nothing. */
-export function chargeStep(account: Account, ref: StepRef, usage: Usage, outcome: StepOutcome): Entry[] {
-  const { taskId, turn, step } = ref;
+/**
+ * A step's row, and the task's own if this is the first step to complete an answer. A fault costs nothing.
+ * Reported usage may pass the hold by what is `spare`, and an estimate may not.
+ */
+export function chargeStep(
+  account: Account,
+  { taskId, turn, step }: StepRef,
+  usage: Usage,
+  outcome: StepOutcome,
+  spare = 0,
+): LedgerRow[] {
   const hold = outcome === "fault" ? null : account.stepHold;
-  const amount = hold
-    ? Math.min(hold.amount, tokenCost(hold.rates, usage.inputTokens, usage.outputTokens))
-    : 0;
+  const cost = hold ? tokenCost(hold.rates, usage.inputTokens, usage.outputTokens) : 0;
+  const amount = Math.min(cost, (hold?.amount ?? 0) + (usage.estimated ? 0 : Math.max(0, spare)));
+  const cut = amount < cost && !usage.estimated;
   const charge = { kind: "charge", turn, outcome } as const;
 
-  const entries: Entry[] = [
-    { ...charge, ...usage, idempotencyKey: `${taskId}:${turn}:${step}`, step, amount },
+  const rows: LedgerRow[] = [
+    { ...charge, ...usage, ...(cut && { cut }), idempotencyKey: `${taskId}:${turn}:${step}`, step, amount },
   ];
   if (outcome === "complete" && account.priceHeld > 0) {
-    entries.push({ ...charge, ...noUsage, idempotencyKey: taskId, step: null, amount: account.priceHeld });
+    rows.push({ ...charge, ...noUsage, idempotencyKey: taskId, step: null, amount: account.priceHeld });
   }
-  return entries;
+  return rows;
 }
 
-/** The row that brings a turn's entries to zero, unless they are there already. */
-export function refundTurn(taskId: string, turn: number, entries: Pick<Entry, "turn" | "amount">[]): Entry[] {
-  const net = entries.reduce((sum, entry) => sum + (entry.turn === turn ? entry.amount : 0), 0);
+/** The row that brings a turn's rows to zero, unless they are there already. */
+export function refundTurn(
+  taskId: string,
+  turn: number,
+  rows: Pick<LedgerRow, "turn" | "amount">[],
+): LedgerRow[] {
+  const net = rows.reduce((sum, row) => sum + (row.turn === turn ? row.amount : 0), 0);
   if (net === 0) return [];
   const idempotencyKey = `${taskId}:${turn}:refund`;
   return [{ ...noUsage, idempotencyKey, kind: "refund", turn, step: null, outcome: null, amount: -net }];

@@ -22,7 +22,7 @@ async function assemble(core: Core) {
   });
   const auth = createAuthenticator({ ...core, signing });
   const wire = createWire(core);
-  const push = createPush({ ...core, tasks, signing }, encodePushPayload);
+  const push = createPush({ ...core, tasks, signing, encode: encodePushPayload });
   const parts = { ...core, signing, runtimes, tasks, auth, wire, push };
 
   const a2a = createA2a(parts);

@@ -4,6 +4,7 @@ import type { Core } from "../core/core";
 import { describeError } from "../core/errors";
 import { liveSecretHashes, type KeyStanding } from "../signing/key-standing";
 import type { Signing } from "../signing/signing";
+import { taskHeads } from "../tasks/reports/activity";
 import { openSecrets } from "./webhook";
 
 export interface Payload {
@@ -32,7 +33,7 @@ export async function findTarget({ db }: Pick<Core, "db">, id: string): Promise<
       c.dialect, c.delivered_seq AS "deliveredSeq", c.lease,
       k.secret_hash AS "secretHash", k.previous_secret_hash AS "previousSecretHash",
       k.previous_secret_expires_at AS "previousSecretExpiresAt", k.expires_at AS "expiresAt", k.revoked_at AS "revokedAt"
-    FROM push_configs c JOIN tasks t ON t.id = c.task_id JOIN keys k ON k.id = t.key_id
+    FROM push_configs c JOIN ${taskHeads} t ON t.id = c.task_id JOIN keys k ON k.id = t.key_id
     WHERE c.id = ${id}::uuid AND c.name IS NOT NULL`;
   return target;
 }

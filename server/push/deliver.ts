@@ -4,7 +4,8 @@ import { isLive } from "../signing/key-standing";
 import type { Signing } from "../signing/signing";
 import type { Engine } from "../tasks/engine";
 import type { LoggedEvent } from "../tasks/events";
-import { apply, type Task } from "../tasks/task";
+import { Fold } from "../tasks/fold";
+import type { Task } from "../tasks/task";
 import { attempt, findTarget, recordAttempt, type Payload, type Target } from "./attempt";
 import { tryAgainNow } from "./configs";
 import { advance, backOff, release, retire, type Claim } from "./outbox";
@@ -12,7 +13,7 @@ import { advance, backOff, release, retire, type Claim } from "./outbox";
 /** Takes the task as of the event. Undefined when the dialect has nothing to say of it. */
 export type EncodePayload = (dialect: string, task: Task, event: LoggedEvent) => Payload | undefined;
 
-export interface Courier extends Core {
+export interface PushDeps extends Core {
   tasks: Engine;
   signing: Signing;
   encode: EncodePayload;
@@ -26,7 +27,7 @@ const cutShort = {
   durationMs: 0,
 };
 
-async function taskAt({ tasks }: Courier, target: Target, seq: number): Promise<Task> {
+async function taskAt({ tasks }: PushDeps, target: Target, seq: number): Promise<Task> {
   const task = await tasks.get({ workspaceId: target.workspaceId }, target.taskId);
   return task.seq === seq ? task : tasks.asOf(task, seq);
 }
@@ -37,34 +38,37 @@ async function taskAt({ tasks }: Courier, target: Target, seq: number): Promise<
  * delivered, which as the next claim's `known` saves folding the log again.
  */
 export async function deliver(
-  courier: Courier,
+  deps: PushDeps,
   claim: Claim,
   { known, signal }: { known?: Task; signal: AbortSignal },
 ): Promise<Task | undefined> {
-  const { db, tasks, config } = courier;
+  const { db, tasks, config } = deps;
   async function held() {
-    const target = await findTarget(courier, claim.id);
+    const target = await findTarget(deps, claim.id);
     return target?.lease === claim.lease ? target : undefined;
   }
   const start = await held();
   if (!start) return;
 
-  let task = known?.seq === start.deliveredSeq ? known : await taskAt(courier, start, start.deliveredSeq);
+  const fold = new Fold(
+    known?.seq === start.deliveredSeq ? known : await taskAt(deps, start, start.deliveredSeq),
+  );
+  const { task } = fold;
   let { interrupted } = claim;
   for (const event of await tasks.readLog(claim.taskId, start.deliveredSeq, eventsPerClaim)) {
     if (signal.aborted) break;
-    task = apply(task, event);
-    const payload = courier.encode(start.dialect, task, event);
+    fold.apply(event);
+    const payload = deps.encode(start.dialect, task, event);
     if (!payload) continue;
 
     // Read again for each request: the config may have been changed or deleted, or its key revoked.
     const target = await held();
     if (!target) return;
     if (!isLive(target)) return void (await retire(db, claim));
-    if (interrupted) await recordAttempt(courier, target, event.seq, cutShort);
+    if (interrupted) await recordAttempt(deps, target, event.seq, cutShort);
     interrupted = false;
 
-    if (!(await attempt(courier, target, { seq: event.seq, payload, signal })))
+    if (!(await attempt(deps, target, { seq: event.seq, payload, signal })))
       return void (await backOff(db, claim, config.BERTH_PUSH_RETRY_SECONDS));
     await advance(db, claim, event.seq);
   }
@@ -74,18 +78,18 @@ export async function deliver(
 }
 
 /** Sends an attempt's event again. One that is still undelivered goes through the queue, to keep the order. */
-export async function redeliver(courier: Courier, workspaceId: string, attemptId: string): Promise<void> {
-  const earlier = await courier.db.pushAttempt.findFirst({ where: { id: attemptId, workspaceId } });
+export async function redeliver(deps: PushDeps, workspaceId: string, attemptId: string): Promise<void> {
+  const earlier = await deps.db.pushAttempt.findFirst({ where: { id: attemptId, workspaceId } });
   if (!earlier) throw new BerthError("not-found", "There is no such delivery.");
   const { seq, configId } = earlier;
-  const target = await findTarget(courier, configId);
+  const target = await findTarget(deps, configId);
   if (!target) throw new BerthError("conflict", "The caller has deleted this webhook.");
   if (!isLive(target)) throw new BerthError("conflict", "This webhook's key is revoked or has expired.");
-  if (seq > target.deliveredSeq) return void (await tryAgainNow(courier.db, configId));
+  if (seq > target.deliveredSeq) return void (await tryAgainNow(deps.db, configId));
 
-  const [event] = await courier.tasks.readLog(target.taskId, seq - 1, 1);
-  const payload = event && courier.encode(target.dialect, await taskAt(courier, target, seq), event);
+  const [event] = await deps.tasks.readLog(target.taskId, seq - 1, 1);
+  const payload = event && deps.encode(target.dialect, await taskAt(deps, target, seq), event);
   if (!payload)
     throw new BerthError("conflict", "This webhook has changed to a version that has no such event.");
-  await attempt(courier, target, { seq, payload });
+  await attempt(deps, target, { seq, payload });
 }

@@ -1,10 +1,8 @@
 import { isEnded } from "@/lib/task-state";
-import type { Core } from "../core/core";
-import type { Signing } from "../signing/signing";
-import type { Alongside, Engine } from "../tasks/engine";
+import type { ExtraWrite } from "../tasks/engine";
 import type { Task } from "../tasks/task";
 import { deleteConfig, listConfigs, saveConfig } from "./configs";
-import { redeliver, type EncodePayload } from "./deliver";
+import { redeliver, type EncodePayload, type PushDeps } from "./deliver";
 import { countBacklog } from "./outbox";
 import { checkWebhook, type Webhook, type WebhookView } from "./webhook";
 import { startPushWorker, type PushWorker } from "./worker";
@@ -14,7 +12,7 @@ export type { EncodePayload, Webhook, WebhookView };
 /** Webhooks on tasks. Whoever passes a Task has found it in the caller's scope. `field` names the config in errors. */
 export interface Push {
   /** Checks a config inside a send, and returns what stores it together with the message. */
-  prepare(webhook: Webhook, dialect: string, field: string): Promise<Alongside>;
+  prepare(webhook: Webhook, dialect: string, field: string): Promise<ExtraWrite>;
   set(task: Task, webhook: Webhook, dialect: string, field?: string): Promise<WebhookView>;
   get(task: Task, id: string): Promise<WebhookView | undefined>;
   list(task: Task): Promise<WebhookView[]>;
@@ -28,8 +26,7 @@ export interface Push {
   close(): Promise<void>;
 }
 
-export function createPush(deps: Core & { tasks: Engine; signing: Signing }, encode: EncodePayload): Push {
-  const courier = { ...deps, encode };
+export function createPush(deps: PushDeps): Push {
   let worker: PushWorker | undefined;
 
   /** A quick task can end before its caller has registered, so a config on an ended task still hears the end. */
@@ -64,11 +61,11 @@ export function createPush(deps: Core & { tasks: Engine; signing: Signing }, enc
     delete: (task, id) => deleteConfig(deps, task.origin.id, id),
 
     async redeliver(workspaceId, attemptId) {
-      await redeliver(courier, workspaceId, attemptId);
+      await redeliver(deps, workspaceId, attemptId);
       worker?.wake();
     },
     backlog: () => countBacklog(deps.db),
-    startWorker: () => void (worker ??= startPushWorker(courier)),
+    startWorker: () => void (worker ??= startPushWorker(deps)),
     close: async () => worker?.stop(),
   };
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { LRUCache } from "lru-cache";
 import { startLoop } from "../core/loop";
 import type { Task } from "../tasks/task";
-import { deliver, type Courier } from "./deliver";
+import { deliver, type PushDeps } from "./deliver";
 import { claimConfigs, renewClaims, type Claim } from "./outbox";
 
 const slots = 512;
@@ -16,9 +16,9 @@ export interface PushWorker {
   stop(): Promise<void>;
 }
 
-export function startPushWorker(courier: Courier): PushWorker {
-  const { db, log, tasks } = courier;
-  const leaseSeconds = courier.config.BERTH_LEASE_SECONDS;
+export function startPushWorker(deps: PushDeps): PushWorker {
+  const { db, log, tasks } = deps;
+  const leaseSeconds = deps.config.BERTH_LEASE_SECONDS;
   const running = new Map<Claim, Promise<void>>();
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -37,7 +37,7 @@ export function startPushWorker(courier: Courier): PushWorker {
     try {
       folded.set(
         claim.id,
-        await deliver(courier, claim, { known: folded.get(claim.id), signal: stopping.signal }),
+        await deliver(deps, claim, { known: folded.get(claim.id), signal: stopping.signal }),
       );
     } catch (err) {
       log.error(

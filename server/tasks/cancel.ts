@@ -1,38 +1,41 @@
 import { endedStates } from "@/lib/task-state";
 import { BerthError } from "../core/errors";
-import type { Draft } from "./draft";
-import type { Alongside, Scope } from "./engine";
+import type { TaskChange } from "./change";
+import type { ExtraWrite, Scope } from "./engine";
 import { refIn, withTaskId } from "./find";
-import type { Parts } from "./parts";
-import { settle } from "./settle";
+import type { EngineDeps } from "./deps";
+import { afterEnd } from "./settle";
 import type { Task } from "./task";
 import { cancelIfOpen } from "./transitions";
 
-function cancelOrRefuse(draft: Draft): void {
-  cancelIfOpen(draft);
-  const { state } = draft.task.status;
+function cancelOrRefuse(change: TaskChange): void {
+  cancelIfOpen(change);
+  const { state } = change.task.status;
   if (state !== "canceled")
     throw new BerthError("task-not-cancelable", `The task is ${state}, so it cannot be canceled.`);
 }
 
 /** The worker, wherever it is, hears of the new event, finds that the task is no longer its own, and aborts. */
 export async function cancel(
-  parts: Parts,
+  deps: EngineDeps,
   scope: Scope,
   idOrAlias: string,
-  alongside?: Alongside,
+  extraWrite?: ExtraWrite,
 ): Promise<Task> {
-  const edit = (id: string) => parts.store.edit(refIn(scope, id), cancelOrRefuse, { alongside });
-  return settle(parts, await withTaskId(parts, scope, idOrAlias, edit));
+  const edit = (id: string) => deps.store.edit(refIn(scope, id), cancelOrRefuse, { extraWrite });
+  return afterEnd(deps, await withTaskId(deps, scope, idOrAlias, edit));
 }
 
-export async function cancelAll(
-  parts: Parts,
+export async function deleteAll(
+  deps: EngineDeps,
   { workspaceId, agentId }: { workspaceId: string; agentId?: string },
 ): Promise<void> {
   const where = { workspaceId, agentId, state: { notIn: [...endedStates] } };
-  for (const { id } of await parts.db.task.findMany({ where, select: { id: true } })) {
-    const draft = await parts.store.edit({ id }, cancelIfOpen);
-    if (draft) await settle(parts, draft);
+  for (const { id } of await deps.db.task.findMany({ where, select: { id: true } })) {
+    const change = await deps.store.edit({ id }, cancelIfOpen);
+    if (change) await afterEnd(deps, change);
   }
+  // In batches, so that no lock is long. Between them the timers get their turn, even on the embedded store.
+  while ((await deps.db.task.deleteMany({ where: { key: { workspaceId, agentId } }, limit: 1000 })).count > 0)
+    await new Promise(setImmediate);
 }

@@ -24,7 +24,9 @@ const rules = [
     FROM ledger GROUP BY task_id, turn HAVING bool_or(outcome = 'fault') AND sum(amount) <> 0`,
   Prisma.sql`
     SELECT format('Task %s is %s, but was charged its price.', t.id, t.state)
-    FROM tasks t JOIN ledger l ON l.idempotency_key = t.id::text WHERE t.state NOT IN ('working', 'completed')`,
+    FROM tasks t JOIN ledger l ON l.idempotency_key = t.id::text WHERE t.state NOT IN ('working', 'completed')
+      -- A whole answer is paid for, whatever became of a message that followed it.
+      AND (SELECT count(*) FROM task_events WHERE task_id = t.id AND starts_with(body, '{"type":"message"')) < 2`,
   Prisma.sql`
     SELECT format('Task %s should have events 1 to %s, but has %s, up to %s.', t.id, t.seq, coalesce(e.count, 0), coalesce(e.last, 0))
     FROM tasks t LEFT JOIN (SELECT task_id, count(*), max(seq) AS last FROM task_events GROUP BY task_id) e ON e.task_id = t.id

@@ -2,14 +2,15 @@ import { isEnded } from "@/lib/task-state";
 import { BerthError, invalid } from "../core/errors";
 import type { SendRequest } from "./engine";
 import { messageEvent } from "./open-task";
-import type { Parts } from "./parts";
-import type { SendMark } from "./sql/commit-changes";
+import type { EngineDeps } from "./deps";
+import type { Fingerprint } from "./sql/commit-changes";
 import type { TaskRef } from "./sql/load-tasks";
 import type { Task } from "./task";
-import { finishTurn, setStatus } from "./transitions";
+import { finishTurn } from "./transitions";
+import { unpause } from "./unpause";
 import { historyOf } from "./view";
 
-function ensureTakes({ config }: Parts, task: Task, { contextId, message }: SendRequest): void {
+function ensureTakes({ config }: EngineDeps, task: Task, { contextId, message }: SendRequest): void {
   if (contextId !== undefined && contextId !== task.origin.contextId) {
     throw invalid("message.contextId", "Is not the context of that task");
   }
@@ -28,20 +29,20 @@ function ensureTakes({ config }: Parts, task: Task, { contextId, message }: Send
 
 /** The message answers a task that asked for input. In any other open state it is kept for the next step. */
 export async function continueTask(
-  parts: Parts,
+  deps: EngineDeps,
   ref: TaskRef,
   request: SendRequest,
-  marks?: SendMark[],
+  fingerprints?: Fingerprint[],
 ): Promise<Task | undefined> {
-  const draft = await parts.store.edit(
+  const change = await deps.store.edit(
     ref,
-    (draft) => {
-      finishTurn(draft);
-      ensureTakes(parts, draft.task, request);
-      draft.add(messageEvent(request));
-      if (draft.task.status.state === "input-required") setStatus(draft, "submitted");
+    async (change, tx) => {
+      finishTurn(change);
+      ensureTakes(deps, change.task, request);
+      change.add(messageEvent(request));
+      if (change.task.status.state === "input-required") await unpause(tx, change);
     },
-    { marks, alongside: request.alongside },
+    { fingerprints, extraWrite: request.extraWrite },
   );
-  return draft?.task;
+  return change?.task;
 }

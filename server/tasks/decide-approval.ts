@@ -1,29 +1,31 @@
+import type { Tx } from "../core/database";
 import { BerthError } from "../core/errors";
-import type { Draft } from "./draft";
-import type { Alongside } from "./engine";
+import type { TaskChange } from "./change";
+import type { ExtraWrite } from "./engine";
 import { withTaskId } from "./find";
-import type { Parts } from "./parts";
+import type { EngineDeps } from "./deps";
 import type { Approval } from "./runtime";
 import type { Task } from "./task";
-import { finishTurn, setStatus } from "./transitions";
+import { finishTurn } from "./transitions";
+import { unpause } from "./unpause";
 
 /** Either answer resumes the task: after a denial, the model is told so and goes on. */
 export async function decideApproval(
-  parts: Parts,
+  deps: EngineDeps,
   workspaceId: string,
   taskId: string,
   approval: Approval,
-  alongside?: Alongside,
+  extraWrite?: ExtraWrite,
 ): Promise<Task> {
-  function decide(draft: Draft): void {
-    finishTurn(draft);
-    if (draft.task.awaitedCall?.callId !== approval.callId) {
+  async function decide(change: TaskChange, tx: Tx): Promise<void> {
+    finishTurn(change);
+    if (change.task.awaitedCall?.callId !== approval.callId) {
       throw new BerthError("conflict", "The task is not waiting for an approval of that call.");
     }
-    draft.add({ type: "approval", approval });
-    setStatus(draft, "submitted");
+    change.add({ type: "approval", approval });
+    await unpause(tx, change);
   }
 
-  const edit = (id: string) => parts.store.edit({ id, workspaceId }, decide, { alongside });
-  return (await withTaskId(parts, { workspaceId }, taskId, edit)).task;
+  const edit = (id: string) => deps.store.edit({ id, workspaceId }, decide, { extraWrite });
+  return (await withTaskId(deps, { workspaceId }, taskId, edit)).task;
 }

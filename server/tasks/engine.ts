@@ -10,7 +10,7 @@ import type { Task } from "./task";
 export type Scope = { keyId: string } | { workspaceId: string };
 
 /** Writes something more in the transaction that changes the task, such as a webhook or an audit row. */
-export type Alongside = (tx: Tx, changed: Task) => Promise<unknown>;
+export type ExtraWrite = (tx: Tx, changed: Task) => Promise<unknown>;
 
 export interface SendRequest {
   keyId: string;
@@ -27,7 +27,7 @@ export interface SendRequest {
   idempotencyKey?: string;
   identity?: Identity;
   traceparent?: string;
-  alongside?: Alongside;
+  extraWrite?: ExtraWrite;
 }
 
 export interface TaskQuery {
@@ -56,11 +56,11 @@ export interface Engine {
   get(scope: Scope, id: string): Promise<Task>;
   /** The latest status first. */
   list(query: TaskQuery): Promise<{ tasks: Task[]; nextCursor: string | null; total: number }>;
-  cancel(scope: Scope, id: string, alongside?: Alongside): Promise<Task>;
-  /** Cancels all that is open at an agent or in a workspace, before it is deleted. */
-  cancelAll(where: { workspaceId: string; agentId?: string }): Promise<void>;
+  cancel(scope: Scope, id: string, extraWrite?: ExtraWrite): Promise<Task>;
+  /** Cancels all that is open at an agent or in a workspace, and deletes the tasks of its keys. */
+  deleteAll(where: { workspaceId: string; agentId?: string }): Promise<void>;
   /** Throws `conflict` unless the task is waiting for a word on exactly this call. */
-  decideApproval(workspaceId: string, id: string, approval: Approval, alongside?: Alongside): Promise<Task>;
+  decideApproval(workspaceId: string, id: string, approval: Approval, extraWrite?: ExtraWrite): Promise<Task>;
 
   /** Every event after `task.seq`, once and in order, until the task ends or the signal aborts. */
   follow(task: Task, signal: AbortSignal): AsyncGenerator<LoggedEvent>;
@@ -76,7 +76,7 @@ export interface Engine {
   /** Starts claiming turns, recovering lost ones and expiring old tasks. */
   startWorker(): void;
   runningTurns(): number;
-  /** Claims nothing more, gives running turns BERTH_DRAIN_SECONDS, and settles those that are left. */
+  /** Starts no new step, hands each turn over, and recovers those whose step outlasts BERTH_DRAIN_SECONDS. */
   drain(): Promise<void>;
   close(): Promise<void>;
 }

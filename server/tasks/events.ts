@@ -1,20 +1,32 @@
 /** The stored form of a task. Whatever is added here must stay readable for good. */
 import type { Artifact, Identity, Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
-import type { Entry, Hold, Receipt } from "../billing/account";
+import type { Hold, LedgerRow, Receipt } from "../billing/account";
 import type { Approval, Note, Outcome } from "./runtime";
 
 /** Why a task was stopped. Only after a `fault` is the turn refunded. */
 export type StopReason = "canceled" | "unpaid" | "limit" | "expired" | "fault";
 
-/** `requeued`: the turn was lost, and an unread message gets its own. `reattached`: the work lives elsewhere. */
-export type RecoveryDecision = "finished" | "failed" | "requeued" | "reattached";
+/** What stopped a task as `unpaid`, and what the task would have cost in all with the step that it could not hold. */
+export interface Shortfall {
+  limit: "budget" | "cap";
+  needed: number;
+}
+
+/**
+ * `requeued`: the turn was lost, and an unread message gets its own. `reattached`: the work lives elsewhere.
+ * `resumed`: the turn goes on from its last paid step.
+ */
+export type RecoveryDecision = "finished" | "failed" | "requeued" | "reattached" | "resumed";
 
 /** What callers see under `metadata.berth`. */
 export interface BerthMetadata {
   receipt?: Receipt;
   recovery?: { recovered: true; mayBeIncomplete: boolean; decision: RecoveryDecision };
 }
+
+/** Raised, here and in the database's `stored_format()`, when older replicas could no longer fold a log rightly. */
+export const storedFormat = 2;
 
 export type TaskEvent =
   /** `ancestors` are the agents that delegated down to this task, from the top. */
@@ -27,22 +39,29 @@ export type TaskEvent =
       identity?: Identity;
       traceparent?: string;
     }
-  /** A worker begins a turn on this version of the agent, and reads the unread messages. */
+  /**
+   * A worker takes the task. If that was `submitted`, a turn begins on this version of the agent, and reads
+   * the unread messages. If it was `working`, its turn goes on.
+   */
   | { type: "claimed"; version: number }
+  /** The turn waits for another worker: at once after a hand-over, and until `notBefore` after a recovery. */
+  | { type: "queued"; notBefore?: string }
   /** A later step of the turn reads the first `count` unread messages. */
   | { type: "read"; count: number }
   | { type: "held"; hold: Hold }
   | { type: "artifact"; artifact: Artifact; append?: true; lastChunk?: true }
-  | { type: "note"; note: Note; reattachable?: true }
+  | { type: "note"; note: Note; durable?: true; reattachable?: boolean; input?: true }
+  /** The running step is taken back, to be run again. Only its durable notes stay. */
+  | { type: "voided" }
   /** A step is over and paid for. It has no outcome if it was cut short. */
-  | { type: "step"; outcome?: Outcome; entries: Entry[] }
-  | { type: "refunded"; entries: Entry[] }
+  | { type: "step"; outcome?: Outcome; entries: LedgerRow[] }
+  | { type: "refunded"; entries: LedgerRow[] }
   | { type: "approval"; approval: Approval }
   /** A child is about to be started or answered, or (with `receipt`) has run up this much. */
-  | { type: "child"; childId: string; agentId: string; receipt?: Receipt }
+  | { type: "child"; childId: string; agentId: string; callId?: string; receipt?: Receipt }
   /** After a stop: every child has been canceled, and refunded where due. */
   | { type: "settled" }
-  | { type: "recovered"; decision: RecoveryDecision }
+  | { type: "recovered"; decision: RecoveryDecision; attempt?: number }
   /** `cause` is for the owner alone. */
   | {
       type: "status";
@@ -51,6 +70,7 @@ export type TaskEvent =
       berth?: BerthMetadata;
       reason?: StopReason;
       cause?: string;
+      shortfall?: Shortfall;
     };
 
 export interface LoggedEvent {

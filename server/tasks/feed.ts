@@ -1,6 +1,6 @@
 import type { Core } from "../core/core";
 import { startLoop } from "../core/loop";
-import type { Draft } from "./draft";
+import type { TaskChange } from "./change";
 import type { Notice } from "./engine";
 import type { LoggedEvent } from "./events";
 import { noticeChannel, parseNotices, type Replica } from "./sql/notices";
@@ -19,8 +19,8 @@ export interface Channel {
 export interface Feed {
   /** Calls `wake` when the task grows past `seq` or is deleted. */
   watch(taskId: string, seq: number, wake: () => void): { channel: Channel; stop(): void };
-  /** Announces a draft that this replica has committed. */
-  publish(draft: Draft): void;
+  /** Announces a change that this replica has committed. */
+  publish(change: TaskChange): void;
   onNotice(listener: (notice: Notice, local: boolean) => void): () => void;
   close(): Promise<void>;
 }

@@ -1,24 +1,28 @@
 import { validate as isUuid } from "uuid";
 import { toColumn } from "../core/columns";
 import type { Scope } from "./engine";
-import type { Parts } from "./parts";
+import type { EngineDeps } from "./deps";
 import { taskNotFound } from "./refusals";
 import type { Task } from "./task";
 
-export async function findAliased({ db }: Parts, keyId: string, alias: string): Promise<string | undefined> {
+export async function findAliased(
+  { db }: EngineDeps,
+  keyId: string,
+  alias: string,
+): Promise<string | undefined> {
   return (await db.task.findFirst({ where: { keyId, alias: toColumn(alias) }, select: { id: true } }))?.id;
 }
 
 /** Tries `attempt` with the id as it stands, and then with the id of the key's task that has it as an alias. */
 export async function withTaskId<Result>(
-  parts: Parts,
+  deps: EngineDeps,
   scope: Scope,
   idOrAlias: string,
   attempt: (id: string) => Promise<Result | undefined>,
 ): Promise<Result> {
   const direct = isUuid(idOrAlias) ? await attempt(idOrAlias) : undefined;
   if (direct) return direct;
-  const id = "keyId" in scope ? await findAliased(parts, scope.keyId, idOrAlias) : undefined;
+  const id = "keyId" in scope ? await findAliased(deps, scope.keyId, idOrAlias) : undefined;
   const aliased = id && (await attempt(id));
   if (aliased) return aliased;
   throw taskNotFound();
@@ -28,5 +32,5 @@ export async function withTaskId<Result>(
 export const refIn = (scope: Scope, id: string) =>
   "keyId" in scope ? { id, keyId: scope.keyId } : { id, workspaceId: scope.workspaceId };
 
-export const getTask = (parts: Parts, scope: Scope, idOrAlias: string): Promise<Task> =>
-  withTaskId(parts, scope, idOrAlias, (id) => parts.store.load(refIn(scope, id)));
+export const getTask = (deps: EngineDeps, scope: Scope, idOrAlias: string): Promise<Task> =>
+  withTaskId(deps, scope, idOrAlias, (id) => deps.store.load(refIn(scope, id)));

@@ -5,9 +5,10 @@ import { throughOutage } from "../core/outage";
 import type { Engine } from "./engine";
 import type { LoggedEvent } from "./events";
 import type { Feed } from "./feed";
+import { fold } from "./fold";
 import { taskNotFound } from "./refusals";
 import { readLogs, type LogRange } from "./sql/read-logs";
-import { apply, blankTask, type Task } from "./task";
+import { blankTask, type Task } from "./task";
 
 export type Reader = Pick<Engine, "follow" | "until" | "asOf" | "readLog">;
 
@@ -70,8 +71,11 @@ export function createReader({ db }: Core, feed: Feed): Reader {
 
     async until(task, reached, signal) {
       if (reached(task.status.state)) return task;
+      const unfolded: LoggedEvent[] = [];
       for await (const logged of follow(task, signal)) {
-        task = apply(task, logged);
+        unfolded.push(logged);
+        if (logged.event.type !== "status" && logged.event.type !== "claimed") continue;
+        task = fold(task, unfolded.splice(0));
         if (reached(task.status.state)) return task;
       }
       throw signal.reason;
@@ -83,7 +87,7 @@ export function createReader({ db }: Core, feed: Feed): Reader {
       while (task.seq < seq) {
         const events = await readRange({ taskId: task.origin.id, afterSeq: task.seq, limit: seq - task.seq });
         if (events.length === 0) throw taskNotFound();
-        task = events.reduce(apply, task);
+        task = fold(task, events);
       }
       return task;
     },

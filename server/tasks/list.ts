@@ -3,8 +3,8 @@ import { toColumn } from "../core/columns";
 import { Prisma } from "../core/database";
 import { invalid } from "../core/errors";
 import type { Engine, TaskQuery } from "./engine";
-import type { Parts } from "./parts";
-import { taskColumns, taskFromRow, type TaskRow } from "./sql/task-rows";
+import type { EngineDeps } from "./deps";
+import { storedTask, readTask, type StoredTask } from "./sql/read-tasks";
 import type { Task } from "./task";
 
 const position = z.tuple([z.iso.datetime().refine((at) => at > "1970"), z.uuid()]);
@@ -17,7 +17,7 @@ function after(cursor: string): Prisma.Sql {
   return Prisma.sql`(status_at, id) < (${data[0]}::timestamptz, ${data[1]}::uuid)`;
 }
 
-export async function listTasks({ db }: Parts, query: TaskQuery): ReturnType<Engine["list"]> {
+export async function listTasks({ db }: EngineDeps, query: TaskQuery): ReturnType<Engine["list"]> {
   const { keyId, contextId, state, statusAfter, limit, cursor } = query;
   const filters = [
     contextId !== undefined && Prisma.sql`context_id = ${toColumn(contextId)}`,
@@ -31,12 +31,12 @@ export async function listTasks({ db }: Parts, query: TaskQuery): ReturnType<Eng
       : Prisma.sql`SELECT visible AS total FROM task_counts WHERE key_id = ${keyId}::uuid`;
 
   const [rows, [counted]] = await Promise.all([
-    db.$queryRaw<TaskRow[]>`
-      SELECT ${taskColumns} FROM tasks t WHERE ${matches} AND ${cursor ? after(cursor) : Prisma.sql`true`}
+    db.$queryRaw<StoredTask[]>`
+      SELECT ${storedTask} FROM tasks t WHERE ${matches} AND ${cursor ? after(cursor) : Prisma.sql`true`}
       ORDER BY status_at DESC, id DESC LIMIT ${limit + 1}::int`,
     db.$queryRaw<{ total: number }[]>(count),
   ]);
-  const tasks = rows.slice(0, limit).map(taskFromRow);
+  const tasks = rows.slice(0, limit).map(readTask);
   const last = rows.length > limit ? tasks.at(-1) : undefined;
   return { tasks, nextCursor: last ? cursorAt(last) : null, total: counted?.total ?? 0 };
 }

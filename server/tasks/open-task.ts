@@ -2,17 +2,18 @@ import { randomUUID } from "node:crypto";
 import { v7 as uuid } from "uuid";
 import { isOverBudget } from "../billing/balances";
 import { BerthError } from "../core/errors";
-import { Draft } from "./draft";
+import { TaskChange } from "./change";
 import type { SendRequest } from "./engine";
-import type { TaskEvent } from "./events";
-import type { Parts } from "./parts";
-import { overBudget, overCap } from "./refusals";
-import type { SendMark } from "./sql/commit-changes";
+import type { Shortfall, TaskEvent } from "./events";
+import type { EngineDeps } from "./deps";
+import { fold } from "./fold";
+import { unpaid } from "./refusals";
+import type { Fingerprint } from "./sql/commit-changes";
 import { blankTask, type Task } from "./task";
-import { stop, type Stop } from "./transitions";
+import { stop } from "./transitions";
 
-export interface Opening {
-  marks?: SendMark[];
+export interface OpenOptions {
+  fingerprints?: Fingerprint[];
   child?: { id: string; parentId: string; ancestors: string[] };
 }
 
@@ -25,9 +26,9 @@ export const messageEvent = (request: SendRequest): TaskEvent => ({
   traceparent: request.traceparent,
 });
 
-function begin(request: SendRequest, { child }: Opening, price: number): Draft {
+function begin(request: SendRequest, { child }: OpenOptions, price: number): TaskChange {
   const { agent } = request;
-  const draft = new Draft(
+  const change = new TaskChange(
     blankTask({
       id: child?.id ?? uuid(),
       workspaceId: agent.workspaceId,
@@ -40,45 +41,45 @@ function begin(request: SendRequest, { child }: Opening, price: number): Draft {
       createdAt: new Date().toISOString(),
     }),
   );
-  draft.add(
+  change.add(
     { type: "opened", price, version: agent.number, ancestors: child?.ancestors },
     messageEvent(request),
   );
-  return draft;
+  return change;
 }
 
-async function ensureQueueRoom({ config, countQueued }: Parts, keyId: string): Promise<void> {
+async function ensureQueueRoom({ config, countQueued }: EngineDeps, keyId: string): Promise<void> {
   if ((await countQueued(keyId)) < config.BERTH_MAX_QUEUED_TASKS) return;
   const message = `This key has ${config.BERTH_MAX_QUEUED_TASKS} tasks waiting already (BERTH_MAX_QUEUED_TASKS).`;
   throw new BerthError("rate-limited", message, { retryAfterSeconds: 5 });
 }
 
 /** Stores a new task and holds its price. A replica with a free slot claims it in the same statement. */
-export async function openTask(parts: Parts, request: SendRequest, opening: Opening): Promise<Task> {
+export async function openTask(deps: EngineDeps, request: SendRequest, options: OpenOptions): Promise<Task> {
   const price = request.agent.spec.priceMicroUsd.perTask;
-  const commit = (draft: Draft, leased = false) =>
-    parts.store.commit({ draft, leased, marks: opening.marks }, request.alongside);
+  const commit = (change: TaskChange, leased = false) =>
+    deps.store.commit({ change, leased, fingerprints: options.fingerprints }, request.extraWrite);
 
-  async function reject(why: Stop): Promise<Task> {
-    const draft = begin(request, opening, 0);
-    stop(draft, why);
-    await commit(draft);
-    return draft.task;
+  async function reject(limit: Shortfall["limit"]): Promise<Task> {
+    const change = begin(request, options, 0);
+    stop(change, unpaid({ limit, needed: price }));
+    await commit(change);
+    return change.task;
   }
 
-  if (price > (request.maxCostMicroUsd ?? Infinity)) return reject(overCap(price));
-  const draft = begin(request, opening, price);
-  const submitted = draft.task;
+  if (price > (request.maxCostMicroUsd ?? Infinity)) return reject("cap");
+  const change = begin(request, options, price);
+  const submitted = fold(change.before, change.events);
   try {
-    const claimed = await parts.slots.claimAtOnce(async () => {
-      draft.add({ type: "claimed", version: request.agent.number });
-      await commit(draft, true);
-      return draft;
+    const claimed = await deps.scheduler.claimAtOnce(change.task.origin, request.agent, async () => {
+      change.add({ type: "claimed", version: request.agent.number });
+      await commit(change, true);
+      return change;
     });
-    if (!claimed) await ensureQueueRoom(parts, request.keyId).then(() => commit(draft));
+    if (!claimed) await ensureQueueRoom(deps, request.keyId).then(() => commit(change));
     return submitted;
   } catch (error) {
-    if (isOverBudget(error)) return reject(overBudget(price));
+    if (isOverBudget(error)) return reject("budget");
     throw error;
   }
 }

@@ -1,19 +1,23 @@
 /** What callers are told when a task cannot go on. */
 import { formatMicroUsd } from "@/lib/money";
 import { BerthError } from "../core/errors";
+import type { Shortfall } from "./events";
 import type { Stop } from "./transitions";
 
 /** Names no id, so that another key's task and one that never existed look the same. */
 export const taskNotFound = () => new BerthError("task-not-found", "Task not found");
 
-export const overBudget = (needed: number): Stop => ({
-  reason: "unpaid",
-  text: `The key's budget does not cover the ${formatMicroUsd(needed)} that this task needs next. Its owner can raise the budget.`,
-});
+export function describeShortfall({ limit, needed }: Shortfall): string {
+  const sum = `the ${formatMicroUsd(needed)} that this task needs in all to go on`;
+  return limit === "budget"
+    ? `The key's budget does not cover ${sum}. Its owner can raise the budget.`
+    : `The task's cost cap (maxCostMicroUsd) does not cover ${sum}.`;
+}
 
-export const overCap = (needed: number): Stop => ({
+export const unpaid = (shortfall: Shortfall): Stop => ({
   reason: "unpaid",
-  text: `The task's cost cap (maxCostMicroUsd) does not cover the ${formatMicroUsd(needed)} that it needs next.`,
+  text: describeShortfall(shortfall),
+  shortfall,
 });
 
 export const fault = (cause: string): Stop => ({

@@ -86,7 +86,7 @@ export interface StepInput {
   step: number;
   /** The task so far, ending with `messages`. */
   transcript: readonly Moment[];
-  /** The caller's messages that no earlier step has seen. Empty after `continue`, an approval or a reattachment. */
+  /** The caller's messages that no finished step has seen. Empty after `continue`, an approval or a reattachment. */
   messages: readonly Message[];
   /** Empty when the caller takes anything. */
   acceptedOutputModes: readonly string[];
@@ -95,8 +95,12 @@ export interface StepInput {
   earlierTasks(): Promise<(readonly Moment[])[]>;
   /** Those of the tasks named in `referenceTaskIds` that belong to the same key. */
   referencedTasks(): Promise<TaskResult[]>;
-  /** Runs a child task until it ends or asks something. Call it for one child at a time. */
-  delegate(delegation: Delegation): Promise<DelegationResult>;
+  /**
+   * Runs a child task until it ends or asks something. Call it for one child at a time. A step that is run
+   * again and delegates the same again gets the same child. A `callId` names the call for the whole task
+   * instead, and says that the step may be handed over while it waits.
+   */
+  delegate(delegation: Delegation, callId?: string): Promise<DelegationResult>;
 }
 
 /** How a step ends. The engine charges for the step as soon as it hears this. */
@@ -120,11 +124,15 @@ export type RuntimeEvent =
   /** A status message while the work goes on. */
   | { type: "progress"; parts: Part[] }
   /**
-   * Before the outcome, a note is stored with the next write. With `durable` or after the outcome, it is
-   * stored before the runtime goes on. `reattachable` says that the work now lives elsewhere: after a
-   * crash the step is run again to find it, rather than failed.
+   * Before the outcome, a note is stored with the next write, and goes if the step is voided. With `durable`
+   * or after the outcome, it is stored before the runtime goes on, and stays. `reattachable` says that the
+   * work now lives elsewhere: after a crash the step is run again to find it, rather than failed, until a durable
+   * note sets it to false. `input`
+   * says that it holds what the caller sent, which the runtime has counted against the limit on input.
    */
-  | { type: "note"; note: Note; durable?: boolean; reattachable?: boolean }
+  | { type: "note"; note: Note; durable?: boolean; reattachable?: boolean; input?: boolean }
+  /** Another worker could go on from here with nothing done twice. On a replica that is draining, one does. */
+  | { type: "checkpoint" }
   /** Comes before any tokens are used. The runtime goes on only once the money for them is held. */
   | { type: "reserve"; inputTokens: number }
   /** Without it, a step that reserved is charged an estimate. */

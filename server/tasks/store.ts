@@ -2,10 +2,10 @@ import { batched } from "../core/batch";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { isDeadlock } from "../core/database-errors";
-import { Draft } from "./draft";
-import type { Alongside } from "./engine";
+import { TaskChange } from "./change";
+import type { ExtraWrite } from "./engine";
 import type { Feed } from "./feed";
-import { commitChanges, encodeChange, type Change } from "./sql/commit-changes";
+import { commitChanges, encodeCommit, type Commit } from "./sql/commit-changes";
 import { loadTasks, type TaskRef } from "./sql/load-tasks";
 import type { Replica } from "./sql/notices";
 import type { Task } from "./task";
@@ -14,29 +14,29 @@ export interface Store {
   load(ref: TaskRef): Promise<Task | undefined>;
   /**
    * For new tasks and for workers, who know the task already. Concurrent commits share a statement.
-   * False if the task has moved on since the draft was begun, or the lease has run out.
+   * False if the task has moved on since the change was begun, or the lease has run out.
    */
-  commit(change: Change, alongside?: Alongside): Promise<boolean>;
+  commit(commit: Commit, extraWrite?: ExtraWrite): Promise<boolean>;
   /**
    * For everyone else. Locks the task while `revise` looks at it, so that even a worker that writes
    * without pause cannot keep a cancel out. Undefined if there is no such task.
    */
   edit(
     ref: TaskRef,
-    revise: (draft: Draft, tx: Tx) => void | Promise<void>,
-    extras?: Pick<Change, "marks"> & { alongside?: Alongside },
-  ): Promise<Draft | undefined>;
+    revise: (change: TaskChange, tx: Tx) => void | Promise<void>,
+    extras?: Pick<Commit, "fingerprints"> & { extraWrite?: ExtraWrite },
+  ): Promise<TaskChange | undefined>;
 }
 
 export function createStore({ db }: Core, replica: Replica, feed: Feed): Store {
-  const commitShared = batched((changes: string[]) => commitChanges(db, replica, changes), {
+  const commitShared = batched((commits: string[]) => commitChanges(db, replica, commits), {
     capacity: 2 ** 20,
-    weigh: (change) => change.length,
+    weigh: (commit) => commit.length,
   });
 
-  async function commitWithin(tx: Tx, change: Change, alongside?: Alongside): Promise<boolean> {
-    const [applied = false] = await commitChanges(tx, replica, [encodeChange(change)]);
-    if (applied) await alongside?.(tx, change.draft.task);
+  async function commitWithin(tx: Tx, commit: Commit, extraWrite?: ExtraWrite): Promise<boolean> {
+    const [applied = false] = await commitChanges(tx, replica, [encodeCommit(commit)]);
+    if (applied) await extraWrite?.(tx, commit.change.task);
     return applied;
   }
 
@@ -46,26 +46,26 @@ export function createStore({ db }: Core, replica: Replica, feed: Feed): Store {
   return {
     load: batched((refs: TaskRef[]) => loadTasks(db, refs), { capacity: 100 }),
 
-    async commit(change, alongside) {
-      const applied = await (alongside
-        ? transact((tx) => commitWithin(tx, change, alongside))
-        : commitShared(encodeChange(change)));
-      if (applied) feed.publish(change.draft);
+    async commit(commit, extraWrite) {
+      const applied = await (extraWrite
+        ? transact((tx) => commitWithin(tx, commit, extraWrite))
+        : commitShared(encodeCommit(commit)));
+      if (applied) feed.publish(commit.change);
       return applied;
     },
 
-    async edit(ref, revise, { marks, alongside } = {}) {
-      const draft = await transact(async (tx) => {
+    async edit(ref, revise, { fingerprints, extraWrite } = {}) {
+      const change = await transact(async (tx) => {
         await tx.$executeRaw`SELECT FROM tasks WHERE id = ${ref.id}::uuid FOR NO KEY UPDATE`;
         const [task] = await loadTasks(tx, [ref]);
         if (!task) return undefined;
-        const draft = new Draft(task);
-        await revise(draft, tx);
-        if (draft.events.length > 0) await commitWithin(tx, { draft, marks }, alongside);
-        return draft;
+        const change = new TaskChange(task);
+        await revise(change, tx);
+        if (change.events.length > 0) await commitWithin(tx, { change, fingerprints }, extraWrite);
+        return change;
       });
-      if (draft?.events.length) feed.publish(draft);
-      return draft;
+      if (change?.events.length) feed.publish(change);
+      return change;
     },
   };
 }

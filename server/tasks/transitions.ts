@@ -1,14 +1,14 @@
-/** The state machine. Each function adds to a draft, and touches nothing else. */
+/** The state machine. Each function adds to a change, and touches nothing else. */
 import { randomUUID } from "node:crypto";
 import type { Message, Part } from "@/lib/content";
 import { isEnded, type TaskState } from "@/lib/task-state";
 import { heldBy, type StepOutcome, type Usage } from "../billing/account";
 import { chargeStep, estimateUsage, noUsage, refundTurn } from "../billing/pricing";
-import type { Draft } from "./draft";
-import type { StopReason } from "./events";
+import type { TaskChange } from "./change";
+import type { Shortfall, StopReason } from "./events";
 import type { Outcome } from "./runtime";
 import type { Task } from "./task";
-import { berthMetadataOf, receiptOf } from "./view";
+import { artifactsOf, berthMetadataOf, receiptOf } from "./view";
 
 export interface Stop {
   reason: StopReason;
@@ -16,6 +16,13 @@ export interface Stop {
   text?: string;
   /** For the owner. */
   cause?: string;
+  shortfall?: Shortfall;
+}
+
+/** What a step's runtime said that it used, and how far beyond its hold the key's budget is thought to go. */
+export interface Report {
+  usage: Usage | undefined;
+  budgetLeft: number;
 }
 
 const stoppedState = {
@@ -40,76 +47,97 @@ export const agentMessage = (parts: Part[]): Message => ({
   parts,
 });
 
-export function setStatus(draft: Draft, state: TaskState, parts?: Part[], stop?: Omit<Stop, "text">): void {
+export function setStatus(
+  change: TaskChange,
+  state: TaskState,
+  parts?: Part[],
+  stop?: Omit<Stop, "text">,
+): void {
   const message = parts?.length ? agentMessage(parts) : undefined;
-  draft.add({ type: "status", state, message, berth: berthMetadataOf(draft.task, state), ...stop });
+  change.add({ type: "status", state, message, berth: berthMetadataOf(change.task, state), ...stop });
 }
+
+/** What the task has cost so far, and has set aside. */
+export const committedBy = (task: Task) => receiptOf(task).costMicroUsd + heldBy(task.account);
 
 /** How much more the caller's cap lets the task hold. */
 export const roomUnderCap = (task: Task) =>
-  task.maxCost === null ? Infinity : task.maxCost - receiptOf(task).costMicroUsd - heldBy(task.account);
+  task.maxCost === null ? Infinity : task.maxCost - committedBy(task);
 
-function charge({ origin, account, turn, steps, stepBytes }: Task, outcome: StepOutcome, usage?: Usage) {
-  const ref = { taskId: origin.id, turn, step: steps + 1 };
-  return chargeStep(account, ref, usage ?? estimateUsage(account, stepBytes), outcome);
+function charge(task: Task, outcome: StepOutcome, report?: Report) {
+  const { origin, account, turn, steps, stepBytes } = task;
+  const usage = report?.usage ?? estimateUsage(account, stepBytes);
+  const spare = Math.min(report?.budgetLeft ?? 0, roomUnderCap(task));
+  return chargeStep(account, { taskId: origin.id, turn, step: steps + 1 }, usage, outcome, spare);
 }
 
 /** Charges for the step, and records how it ended. */
-export function endStep(draft: Draft, outcome: Outcome, usage?: Usage): void {
-  const { origin, inbox } = draft.task;
+export function endStep(change: TaskChange, outcome: Outcome, report: Report): void {
+  const { origin } = change.task;
   // Behind a direct message nobody can name the task to answer it, so its question is its reply.
   if (outcome.type === "ask" && origin.hidden && !origin.parentId)
     outcome = { type: "complete", reply: outcome.question };
-  // A task may not complete over an unread message, so that takes another step.
-  if (outcome.type === "complete" && inbox.length > 0) {
-    if (outcome.reply) setStatus(draft, "working", outcome.reply);
-    outcome = { type: "continue" };
-  }
-  draft.add({ type: "step", outcome, entries: charge(draft.task, bookedAs[outcome.type], usage) });
+  change.add({ type: "step", outcome, entries: charge(change.task, bookedAs[outcome.type], report) });
 }
 
 /**
  * Ends the turn, if its last step has said how. From the moment that step is charged the turn is as
  * good as over, so everyone who is about to change a task calls this first.
  */
-export function finishTurn(draft: Draft): void {
-  const { outcome, inbox } = draft.task;
+export function finishTurn(change: TaskChange): void {
+  const { outcome, inbox } = change.task;
   switch (outcome?.type) {
+    // An unread message gets a turn of its own, so that nothing which befalls it touches what is paid for.
     case "complete":
-      return setStatus(draft, "completed", outcome.reply);
+      return setStatus(change, inbox.length > 0 ? "submitted" : "completed", outcome.reply);
     case "ask":
-      return setStatus(draft, inbox.length > 0 ? "submitted" : "input-required", outcome.question);
+      return setStatus(change, inbox.length > 0 ? "submitted" : "input-required", outcome.question);
     case "await-approval":
-      return setStatus(draft, "auth-required", [
+      return setStatus(change, "auth-required", [
         { text: "Waiting for the agent's owner to approve an action." },
       ]);
     case "reject":
-      return setStatus(draft, "rejected", [{ text: outcome.reason }]);
+      return setStatus(change, "rejected", [{ text: outcome.reason }]);
     default:
   }
 }
 
-export function refund(draft: Draft, turn: number): void {
-  const entries = refundTurn(draft.task.origin.id, turn, draft.task.account.entries);
-  if (entries.length > 0) draft.add({ type: "refunded", entries });
+export function refund(change: TaskChange, turn: number): void {
+  const entries = refundTurn(change.task.origin.id, turn, change.task.account.entries);
+  if (entries.length > 0) change.add({ type: "refunded", entries });
 }
 
 /** Closes the running step for nothing, and gives back what the turn has cost so far. */
-export function writeOffTurn(draft: Draft): void {
-  draft.add({ type: "step", entries: charge(draft.task, "fault", noUsage) });
-  refund(draft, draft.task.turn);
+export function writeOffTurn(change: TaskChange): void {
+  change.add({ type: "step", entries: charge(change.task, "fault", { usage: noUsage, budgetLeft: 0 }) });
+  refund(change, change.task.turn);
+}
+
+/**
+ * Takes back what the running step has shown. A2A can replace an artifact but not delete one, so whoever
+ * follows the task is sent each as it was before the step, or empty.
+ */
+export function voidStep(change: TaskChange): void {
+  const before = artifactsOf({ transcript: change.task.beforeStep });
+  const earlier = new Map(before.map((artifact) => [artifact.artifactId, artifact]));
+  for (const artifact of artifactsOf(change.task)) {
+    const { artifactId, name } = artifact;
+    const restored = earlier.get(artifactId) ?? { artifactId, name, parts: [{ text: "" }] };
+    if (restored !== artifact) change.add({ type: "artifact", artifact: restored });
+  }
+  change.add({ type: "voided" });
 }
 
 /** Ends a task early. The tokens that it has used are paid for, unless the fault is not the caller's. */
-export function stop(draft: Draft, { reason, text, cause }: Stop, usage?: Usage): void {
-  if (draft.task.status.state === "working") {
-    if (reason === "fault") writeOffTurn(draft);
-    else draft.add({ type: "step", entries: charge(draft.task, "stopped", usage) });
+export function stop(change: TaskChange, { text, ...why }: Stop, report?: Report): void {
+  if (change.task.status.state === "working") {
+    if (why.reason === "fault") writeOffTurn(change);
+    else change.add({ type: "step", entries: charge(change.task, "stopped", report) });
   }
-  setStatus(draft, stoppedState[reason], text === undefined ? undefined : [{ text }], { reason, cause });
+  setStatus(change, stoppedState[why.reason], text === undefined ? undefined : [{ text }], why);
 }
 
-export function cancelIfOpen(draft: Draft): void {
-  finishTurn(draft);
-  if (!isEnded(draft.task.status.state)) stop(draft, { reason: "canceled" });
+export function cancelIfOpen(change: TaskChange): void {
+  finishTurn(change);
+  if (!isEnded(change.task.status.state)) stop(change, { reason: "canceled" });
 }

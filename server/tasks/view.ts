@@ -2,11 +2,11 @@
 import type { Artifact, Message } from "@/lib/content";
 import { isAtRest } from "@/lib/task-state";
 import { addReceipts, receiptFor, type Receipt } from "../billing/account";
-import type { BerthMetadata, LoggedEvent } from "./events";
+import type { BerthMetadata, LoggedEvent, RecoveryDecision } from "./events";
 import type { TaskResult } from "./runtime";
 import type { Status, Task } from "./task";
 
-export const artifactsOf = (task: Task): Artifact[] =>
+export const artifactsOf = (task: Pick<Task, "transcript">): Artifact[] =>
   task.transcript.flatMap((moment) => (moment.kind === "artifact" ? [moment.artifact] : []));
 
 export const historyOf = (task: Task): Message[] => [
@@ -16,7 +16,7 @@ export const historyOf = (task: Task): Message[] => [
 
 /** Whether the turn failed through no fault of the caller's, and so costs nothing. */
 export const isWrittenOff = (task: Task, turn: number) =>
-  task.account.entries.some((entry) => entry.turn === turn && entry.outcome === "fault");
+  task.account.entries.some((row) => row.turn === turn && row.outcome === "fault");
 
 /** The task's tokens and cost, its children's included. */
 export const receiptOf = (task: Task): Receipt =>
@@ -27,13 +27,16 @@ export const receiptOf = (task: Task): Receipt =>
     ),
   ]);
 
+/** Whether the same turn is taken up again, with nothing lost. */
+export const goesOn = (decision: RecoveryDecision) => decision === "reattached" || decision === "resumed";
+
 /** Undefined while there is nothing to say. */
 export function berthMetadataOf(task: Task, state = task.status.state): BerthMetadata | undefined {
   const { recovery: decision } = task;
   if (!isAtRest(state) && !decision) return undefined;
   return {
     ...(isAtRest(state) && { receipt: receiptOf(task) }),
-    ...(decision && { recovery: { recovered: true, mayBeIncomplete: decision !== "reattached", decision } }),
+    ...(decision && { recovery: { recovered: true, mayBeIncomplete: !goesOn(decision), decision } }),
   };
 }
 

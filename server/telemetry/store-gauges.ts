@@ -3,6 +3,7 @@ import { taskStates } from "@/lib/task-state";
 import type { Core } from "../core/core";
 import { isDatabaseAway } from "../core/database-errors";
 import type { Push } from "../push/push";
+import { countInstance } from "../tasks/reports/activity";
 
 /** Gauges of the whole instance, the same on every replica. Returns the function that reads them afresh. */
 export function createStoreGauges(
@@ -21,7 +22,7 @@ export function createStoreGauges(
   const age = gauge("berth_queue_age_seconds", "How long the oldest of them has waited.");
   const recoveries = gauge(
     "berth_recoveries",
-    "Turns that were settled after their worker was lost.",
+    "Turns whose worker was lost, by what was decided.",
     "decision",
   );
   const backlog = gauge("berth_webhook_backlog", "Webhooks that have events yet to be delivered.");
@@ -31,16 +32,12 @@ export function createStoreGauges(
   );
 
   async function read() {
-    const states = await db.task.groupBy({ by: ["state"], _count: true, _min: { statusAt: true } });
-    const inState = (state: string) => states.find((row) => row.state === state);
-    for (const state of taskStates) tasks.set({ state }, inState(state)?._count ?? 0);
-    const oldest = inState("submitted")?._min.statusAt;
-    depth.set(inState("submitted")?._count ?? 0);
-    age.set(oldest ? Math.max(0, Date.now() - oldest.getTime()) / 1000 : 0);
-
-    const decisions = await db.recovery.groupBy({ by: ["decision"], _count: true });
+    const counts = await countInstance(db);
+    for (const state of taskStates) tasks.set({ state }, counts.byState.get(state) ?? 0);
+    depth.set(counts.queued);
+    age.set(counts.queuedSince ? Math.max(0, Date.now() - counts.queuedSince.getTime()) / 1000 : 0);
     recoveries.reset();
-    for (const { decision, _count } of decisions) recoveries.set({ decision }, _count);
+    for (const [decision, count] of counts.recoveries) recoveries.set({ decision }, count);
 
     backlog.set(await push.backlog());
     failing.set(await db.pushConfig.count({ where: { dueAt: { not: null }, failures: { gt: 0 } } }));

@@ -110,7 +110,10 @@ export function startEngine(core: Core, { runtime = undefined, worker = true, ..
   const link = { around: (run, _values: string) => run() };
   const own = { ...core, db: intercepted(core.db, link), config: { ...core.config, ...settings } };
   const engine = createEngine(
-    { ...own, log: core.log.child({}, { level: "error" }) },
+    {
+      ...own,
+      log: core.log.child({}, { level: own.config.BERTH_LOG_LEVEL === "silent" ? "silent" : "error" }),
+    },
     runtime ?? puppet.runtime,
   );
   if (worker) engine.startWorker();
@@ -125,7 +128,11 @@ export function startEngine(core: Core, { runtime = undefined, worker = true, ..
 }
 
 export const expireLeases = ({ db }: Core) =>
-  db.task.updateMany({ where: { state: "working" }, data: { leaseUntil: new Date(0) } });
+  db.task.updateMany({ where: { leaseUntil: { not: null } }, data: { leaseUntil: new Date(0) } });
+
+/** Ends every back-off, as time would. */
+export const skipWaits = ({ db }: Core) =>
+  db.task.updateMany({ where: { dueAt: { gt: new Date() } }, data: { dueAt: new Date(0) } });
 
 export async function seedAgent({ db }: Core, overrides = {}, workspaceId?: string) {
   const spec = agentSpec.parse({
@@ -147,9 +154,9 @@ export const said = (text: string) => ({
 });
 
 /** A key at a new agent, and the things that its holder does. */
-export async function seedCaller(core: Core, { budget = null, ...spec } = {}) {
+export async function seedCaller(core: Core, { budget = null, inWorkspace = undefined, ...spec } = {}) {
   const { db } = core;
-  const agent = await seedAgent(core, spec);
+  const agent = await seedAgent(core, spec, inWorkspace);
   const { agentId, workspaceId } = agent;
   const hashes = { hint: "", secretHash: randomUUID(), cardTokenHash: randomUUID() };
   const { id: keyId } = await db.key.create({

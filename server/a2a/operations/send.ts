@@ -60,7 +60,7 @@ async function submit({ tasks, push }: A2aDeps, call: Call, request: SendRequest
     maxCostMicroUsd: maxCostOf(message),
     idempotencyKey: idempotencyKeyOf(call),
     traceparent: traceparentOf(call),
-    alongside: webhook && !hidden ? await push.prepare(webhook, dialect, webhookFields[dialect]) : undefined,
+    extraWrite: webhook && !hidden ? await push.prepare(webhook, dialect, webhookFields[dialect]) : undefined,
   });
   if (sent.replayed) call.replyHeaders["idempotent-replayed"] = "true";
   return sent;

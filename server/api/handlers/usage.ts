@@ -1,6 +1,7 @@
 import type { usageRoutes } from "@/lib/contracts/usage";
 import { audit } from "../../accounts/audit";
 import { newestFirst, toPage } from "../../core/paging";
+import { listRecoveries } from "../../tasks/reports/activity";
 import type { ApiDeps, Handlers } from "../handler";
 import { exportLedger, listLedger } from "../usage/ledger";
 import { getUsage } from "../usage/usage";
@@ -12,14 +13,7 @@ export const usageHandlers = ({ db, push }: ApiDeps): Handlers<typeof usageRoute
   listLedger: ({ actor, query }) => listLedger(db, actor, query),
   exportLedger: ({ actor, query }) => exportLedger(db, actor, query),
 
-  async listRecoveries({ actor: { workspaceId }, query }) {
-    const { taskId, agentId } = query;
-    const rows = await db.recovery.findMany(newestFirst(query, { workspaceId, taskId, agentId }));
-    return toPage(
-      rows.map((row) => ({ ...row, found: JSON.parse(row.found), refundedMicroUsd: row.refunded })),
-      query,
-    );
-  },
+  listRecoveries: ({ actor, query }) => listRecoveries(db, actor.workspaceId, query),
 
   async listDeliveries({ actor: { workspaceId }, query }) {
     const { taskId, outcome } = query;

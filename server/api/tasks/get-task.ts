@@ -1,17 +1,17 @@
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../../accounts/actor";
 import { heldBy } from "../../billing/account";
+import { findFamily } from "../../tasks/reports/summaries";
 import { artifactsOf, historyOf, receiptOf } from "../../tasks/view";
 import type { ApiDeps } from "../handler";
+import { withNames } from "../names";
 import { withoutBytes } from "./files";
-import { findSummaries, listTasks } from "./list-tasks";
+import { listTasks } from "./list-tasks";
 
 export async function getTask({ db, tasks }: ApiDeps, { workspaceId }: Actor, id: string) {
   const task = await tasks.get({ workspaceId }, id);
-  const family = await findSummaries(db, {
-    where: { OR: [{ id }, { parentId: id }] },
-    orderBy: { id: "asc" },
-  });
+  const family = await withNames(db, await findFamily(db, id));
+  const receipt = receiptOf(task);
   const { state, at, message } = task.status;
   return {
     ...(family.find((each) => each.id === id) ?? noSuch("task")),
@@ -25,7 +25,8 @@ export async function getTask({ db, tasks }: ApiDeps, { workspaceId }: Actor, id
     artifacts: artifactsOf(task).map(withoutBytes),
     reason: task.stop?.reason ?? null,
     cause: task.stop?.cause ?? null,
-    receipt: receiptOf(task),
+    receipt,
+    totalCostMicroUsd: receipt.costMicroUsd,
     heldMicroUsd: heldBy(task.account),
     awaitedCall: task.awaitedCall,
     identity: task.identity,

@@ -1,14 +1,14 @@
 import { noSuch, type Actor } from "../../accounts/actor";
-import type { Entry } from "../../billing/account";
+import type { LedgerRow } from "../../billing/account";
 import type { TaskEvent } from "../../tasks/events";
+import { findLastSeq } from "../../tasks/reports/summaries";
 import type { Note } from "../../tasks/runtime";
 import type { ApiDeps } from "../handler";
 import { showPart, withoutBytes } from "./files";
 
 type TypedByKind<Each> = Each extends { kind: infer Kind } ? Each & { type: Kind } : never;
 
-const showEntries = (entries: Entry[]) =>
-  entries.map((entry) => ({ ...entry, amountMicroUsd: entry.amount }));
+const showRows = (rows: LedgerRow[]) => rows.map((row) => ({ ...row, amountMicroUsd: row.amount }));
 
 const showNote = (note: Note) =>
   note.kind === "tool-result"
@@ -29,9 +29,9 @@ function show(event: TaskEvent) {
     case "note":
       return showNote(event.note);
     case "step":
-      return { ...event, outcome: event.outcome?.type ?? null, entries: showEntries(event.entries) };
+      return { ...event, outcome: event.outcome?.type ?? null, entries: showRows(event.entries) };
     case "refunded":
-      return { ...event, entries: showEntries(event.entries) };
+      return { ...event, entries: showRows(event.entries) };
     case "approval":
       return { ...event, ...event.approval };
     case "status":
@@ -47,8 +47,7 @@ export async function getTimeline(
   id: string,
   { cursor = 0, limit }: { cursor?: number; limit: number },
 ) {
-  const { seq } =
-    (await db.task.findUnique({ where: { id, workspaceId }, select: { seq: true } })) ?? noSuch("task");
+  const seq = (await findLastSeq(db, workspaceId, id)) ?? noSuch("task");
   const events = await tasks.readLog(id, cursor, limit);
   const last = events.at(-1)?.seq ?? seq;
   return {

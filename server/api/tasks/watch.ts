@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FeedEvent } from "@/lib/contracts/tasks";
-import { taskStates, type TaskState } from "@/lib/task-state";
 import type { Core } from "../../core/core";
 import { startLoop } from "../../core/loop";
+import { findActiveTasks } from "../../tasks/reports/activity";
 
 const pollMs = 1000;
 /** The least time between two looks, however many notices come. */
@@ -31,27 +31,14 @@ export function watchWorkspace(
     const startedAt = Date.now();
     const ids = [...noticed];
     noticed = new Set();
-    const rows = await db.task.findMany({
-      where: {
-        workspaceId,
-        OR: [
-          // Naming every state lets the index on state and time serve.
-          { state: { in: [...taskStates] }, statusAt: { gte: new Date(lookedAt - overlapMs) } },
-          { state: "working" },
-          { id: { in: ids } },
-        ],
-      },
-      select: { id: true, agentId: true, keyId: true, state: true, seq: true },
-      take: maxTasks + 1,
-    });
+    const rows = await findActiveTasks(db, workspaceId, new Date(lookedAt - overlapMs), ids, maxTasks + 1);
     const changed = rows.filter(({ id, seq }) => known.get(id) !== seq);
     known = new Map(rows.map(({ id, seq }) => [id, seq]));
     lookedAt = startedAt;
 
     const overflowed = rows.length > maxTasks;
     if (overflowed) emit({ type: "resync" });
-    else if (changed.length > 0)
-      emit({ type: "tasks", tasks: changed.map((row) => ({ ...row, state: row.state as TaskState })) });
+    else if (changed.length > 0) emit({ type: "tasks", tasks: changed });
     await sleep(overflowed ? pollMs : gapMs);
   }
 

@@ -3,15 +3,17 @@ import { stringify } from "csv-stringify/sync";
 import type { PageQuery } from "@/lib/contracts/route";
 import type { LedgerFilter } from "@/lib/contracts/usage";
 import type { Actor } from "../../accounts/actor";
+import { findPaidFamily } from "../../billing/ledger";
 import type { Db } from "../../core/database";
 import { newestFirst, toPage } from "../../core/paging";
 import { attachment } from "../attachment";
 import { withNames } from "../names";
 
 export async function listLedger(db: Db, { workspaceId }: Actor, query: LedgerFilter & PageQuery) {
-  const { cursor, limit, from, to, ...equal } = query;
+  const { cursor, limit, from, to, partOf, ...equal } = query;
+  const inFamily = partOf && { OR: [{ taskId: { in: await findPaidFamily(db, partOf) } }] };
   const rows = await db.ledgerEntry.findMany(
-    newestFirst(query, { ...equal, workspaceId, createdAt: { gte: from, lt: to } }),
+    newestFirst(query, { ...equal, ...inFamily, workspaceId, createdAt: { gte: from, lt: to } }),
   );
   return toPage(
     await withNames(
@@ -39,6 +41,11 @@ const columns = {
   agentId: "agent_id",
   keyId: "key_id",
   idempotencyKey: "idempotency_key",
+  parentTaskId: "parent_task_id",
+  cacheReadTokens: "cache_read_tokens",
+  cacheWriteTokens: "cache_write_tokens",
+  reasoningTokens: "reasoning_tokens",
+  cut: "cut",
 };
 
 /** A refund starts with a minus sign, but is no formula. */

@@ -1,6 +1,7 @@
 import type { Figures, UsageQuery } from "@/lib/contracts/usage";
 import type { Actor } from "../../accounts/actor";
 import { Prisma, type Db } from "../../core/database";
+import { taskFigures } from "../../tasks/reports/activity";
 import { withNames } from "../names";
 import { daysOf } from "./days";
 
@@ -8,6 +9,13 @@ type Measure = Exclude<keyof Figures, "meanLatencyMs"> | "latencyMs";
 
 /** One key's work at one agent on one day, from either table. */
 type Cell = { day: number; agentId: string; keyId: string } & Partial<Record<Measure, number>>;
+
+const ledgerFigures = {
+  from: Prisma.sql`ledger`,
+  measures: Prisma.sql`sum(input_tokens)::float8 AS "inputTokens", sum(output_tokens)::float8 AS "outputTokens",
+    sum(cache_read_tokens)::float8 AS "cacheReadTokens", sum(cache_write_tokens)::float8 AS "cacheWriteTokens",
+    sum(reasoning_tokens)::float8 AS "reasoningTokens", sum(amount)::float8 AS "costMicroUsd"`,
+};
 
 function add(cells: Cell[] = []): Figures {
   const sum = (measure: Measure) => cells.reduce((total, cell) => total + (cell[measure] ?? 0), 0);
@@ -20,6 +28,9 @@ function add(cells: Cell[] = []): Figures {
     meanLatencyMs: completed > 0 ? Math.round(sum("latencyMs") / completed) : null,
     inputTokens: sum("inputTokens"),
     outputTokens: sum("outputTokens"),
+    cacheReadTokens: sum("cacheReadTokens"),
+    cacheWriteTokens: sum("cacheWriteTokens"),
+    reasoningTokens: sum("reasoningTokens"),
     costMicroUsd: sum("costMicroUsd"),
   };
 }
@@ -48,13 +59,13 @@ export async function getUsage(db: Db, { workspaceId }: Actor, query: UsageQuery
   const { days, edges } = daysOf(query);
   const instants = edges.map((edge) => edge.toISOString());
 
-  const cellsOf = (table: "tasks" | "ledger", measures: Prisma.Sql) =>
+  const cellsOf = ({ from, measures }: Record<"from" | "measures", Prisma.Sql>) =>
     byHashing(
       db,
       Prisma.sql`
     SELECT width_bucket(created_at, (SELECT ${`{${instants}}`}::text::timestamptz[])) - 1 AS day,
       agent_id AS "agentId", key_id AS "keyId", ${measures}
-    FROM ${Prisma.raw(table)}
+    FROM ${from}
     WHERE workspace_id = ${workspaceId}::uuid
       AND created_at >= ${edges[0]}::timestamptz AND created_at < ${edges.at(-1)}::timestamptz
       ${query.agentId ? Prisma.sql`AND agent_id = ${query.agentId}::uuid` : Prisma.empty}
@@ -62,21 +73,7 @@ export async function getUsage(db: Db, { workspaceId }: Actor, query: UsageQuery
     GROUP BY 1, 2, 3`,
     );
 
-  const [work, money] = await Promise.all([
-    cellsOf(
-      "tasks",
-      Prisma.sql`count(*)::int AS tasks,
-        count(*) FILTER (WHERE state = 'completed')::int AS completed,
-        count(*) FILTER (WHERE state = 'failed')::int AS failed,
-        count(*) FILTER (WHERE state = 'rejected')::int AS rejected,
-        date_part('epoch', sum(status_at - created_at) FILTER (WHERE state = 'completed')) * 1000 AS "latencyMs"`,
-    ),
-    cellsOf(
-      "ledger",
-      Prisma.sql`sum(input_tokens)::float8 AS "inputTokens", sum(output_tokens)::float8 AS "outputTokens",
-        sum(amount)::float8 AS "costMicroUsd"`,
-    ),
-  ]);
+  const [work, money] = await Promise.all([cellsOf(taskFigures), cellsOf(ledgerFigures)]);
 
   const cells = await withNames(db, [...work, ...money]);
   const byDay = groupBy(cells, ({ day }) => day);

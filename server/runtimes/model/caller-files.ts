@@ -94,6 +94,6 @@ export class CallerFiles {
 
   private remember(note: Note): RuntimeEvent {
     this.add(note);
-    return { type: "note", note };
+    return { type: "note", note, input: true };
   }
 }

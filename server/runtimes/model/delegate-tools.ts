@@ -41,9 +41,10 @@ export async function delegateTools(
         ...spec.skills.map(({ name, description }) => `- ${name}: ${description}`),
       ].join("\n"),
       ...withInput(delegation, ({ message, taskId, attachFiles }) => ({
-        async run() {
+        isIdempotent: true,
+        async run(_traceHeaders, callId) {
           const parts = [{ text: message }, ...(attachFiles ? files : [])];
-          const result = await delegate({ agentId, parts, taskId: taskId || undefined });
+          const result = await delegate({ agentId, parts, taskId: taskId || undefined }, callId);
           if ("error" in result) return { output: result, isError: true };
           const isError = result.state !== "completed" && result.state !== "input-required";
           return { output: describeTask(result), isError };

@@ -51,6 +51,7 @@ async function* askModel(
   ]);
   const memory = earlierTasks.map((each) => new Conversation(each)).filter(({ hasRequest }) => hasRequest);
   const call = new ModelCall(provider, { ...sources, maxOutputTokens, memory, referencedTasks });
+  yield { type: "checkpoint" };
   yield { type: "reserve", inputTokens: call.inputTokens };
   const reply = yield* call.run(signal);
 

@@ -33,7 +33,7 @@ async function runTraced({ tool, callId }: Call, plan: Extract<Plan, { run: unkn
     "gen_ai.tool.call.id": callId,
   });
   try {
-    const result = await plan.run(headers);
+    const result = await plan.run(headers, callId);
     if (result.isError) fail("The tool returned an error.");
     return result;
   } finally {
@@ -41,13 +41,14 @@ async function runTraced({ tool, callId }: Call, plan: Extract<Plan, { run: unkn
   }
 }
 
-/** Runs the open calls, up to the first that needs somebody's word. It yields only notes. */
+/** Runs the open calls, up to the first that needs somebody's word. It yields only notes and checkpoints. */
 export async function* runCalls(conversation: Conversation, tools: Tools): AsyncGenerator<RuntimeEvent> {
   for (const call of conversation.openCalls) {
     const plan = planFor(call, tools);
     if ("outcome" in plan) return;
+    yield { type: "checkpoint" };
     // Stored first, so that a turn which follows a crash does not run the call a second time.
-    if ("run" in plan) yield { ...memo("tool-started", call.callId), durable: true };
+    if ("run" in plan && !plan.isIdempotent) yield { ...memo("tool-started", call.callId), durable: true };
 
     const result = "run" in plan ? await runTraced(call, plan) : plan.result;
     const note = { kind: "tool-result", callId: call.callId, tool: call.tool, ...result } as const;

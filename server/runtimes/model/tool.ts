@@ -30,7 +30,11 @@ export const plainName = (name: string, length = 60) =>
 /** A call ends the step, is work to do, or has its result at once. */
 export type Plan =
   | { outcome: Outcome }
-  | { run(traceHeaders: Record<string, string>): Promise<ToolResult> }
+  | {
+      run(traceHeaders: Record<string, string>, callId: string): Promise<ToolResult>;
+      /** Run again under the same id, it finds its work rather than doing it twice. */
+      isIdempotent?: boolean;
+    }
   | { result: ToolResult };
 
 export const refusal = (output: string): Plan => ({ result: { output, isError: true } });

@@ -1,53 +1,58 @@
 import type { Tx } from "../../core/database";
-import { Draft } from "../draft";
+import { TaskChange } from "../change";
+import { checkedFormat } from "./commit-changes";
 import { notifyApplied, type Replica } from "./notices";
-import { taskColumns, taskFromRow, type TaskRow } from "./task-rows";
+import { readTask, storedTask, type StoredTask } from "./read-tasks";
 
-/**
- * Claims up to `limit` submitted tasks, and returns each claim as the draft that has been committed.
- *
- * Keys take turns. A task's place is the number of its key's tasks that are running or ahead of it,
- * and of two tasks in the same place, the one whose key was served longer ago goes first.
- */
-export async function claimTasks(tx: Tx, replica: Replica, limit: number): Promise<Draft[]> {
-  const now = new Date().toISOString();
-  const rows = await tx.$queryRaw<(TaskRow & { version: number; at: Date })[]>`
+export interface Wanted {
+  keyId: string;
+  agentId: string;
+  /** The agent's current version. */
+  version: number;
+  count: number;
+}
+
+export type ClaimedRow = StoredTask & {
+  id: string;
+  workspaceId: string;
+  keyId: string;
+  version: number;
+  at: Date;
+};
+
+/** Claims up to `count` tasks from the head of each queue. Those that another replica is claiming are passed over. */
+export function claimTasks(tx: Tx, replica: Replica, wanted: Wanted[]): Promise<ClaimedRow[]> {
+  return tx.$queryRaw`
     -- prepare: claim-tasks
-    WITH waiting AS (SELECT id, key_id, seq, status_at FROM tasks WHERE state = 'submitted'),
-    running AS (SELECT key_id, count(*) AS turns FROM tasks WHERE state = 'working' GROUP BY key_id),
-    served AS MATERIALIZED (
-      SELECT key_id, coalesce(turns, 0) AS turns, (
-        SELECT max(status_at) FROM tasks t WHERE t.key_id = k.key_id AND state <> 'submitted'
-      ) AS last_at
-      FROM (SELECT DISTINCT key_id FROM waiting) k LEFT JOIN running USING (key_id)
-    ),
-    queue AS (
-      SELECT id, seq FROM waiting JOIN served USING (key_id)
-      ORDER BY turns + row_number() OVER (PARTITION BY key_id ORDER BY status_at, id), last_at NULLS FIRST, status_at
-    ),
-    picked AS MATERIALIZED (
-      SELECT t.* FROM queue q, LATERAL (
-        SELECT id, seq FROM tasks WHERE id = q.id AND seq = q.seq FOR NO KEY UPDATE SKIP LOCKED
-      ) t LIMIT ${limit}::int
+    WITH picked AS MATERIALIZED (
+      SELECT t.id, w.version
+      FROM jsonb_to_recordset(${JSON.stringify(wanted)}::jsonb) AS w ("keyId" uuid, "agentId" uuid, version int, count int),
+      LATERAL (
+        SELECT id FROM tasks WHERE key_id = w."keyId" AND agent_id = w."agentId" AND due_at <= now()
+        ORDER BY due_at, id LIMIT w.count FOR NO KEY UPDATE SKIP LOCKED
+      ) t
     ),
     claimed AS (
-      UPDATE tasks SET
-        state = 'working', seq = seq + 1, turn = turn + 1, status_at = greatest(status_at, ${now}::timestamptz),
+      UPDATE tasks t SET
+        state = 'working', turn = turn + (state = 'submitted')::int, seq = seq + 1, claim_seq = seq + 1, due_at = NULL,
+        status_at = greatest(status_at, ${new Date().toISOString()}::timestamptz),
         lease_until = now() + make_interval(secs => ${replica.leaseSeconds}::float8)
-      WHERE id = ANY (ARRAY(SELECT id FROM picked)) AND state = 'submitted'
-      RETURNING *, coalesce((SELECT version FROM agents WHERE id = agent_id), 0) AS version
+      WHERE id = ANY (ARRAY(SELECT id FROM picked)) AND due_at IS NOT NULL
+      RETURNING *, (SELECT version FROM picked WHERE id = t.id)
     ),
     applied AS (SELECT *, row_number() OVER () AS ordinality, true AS new_state FROM claimed),
     logged AS (
-      INSERT INTO task_events (task_id, seq, at, body)
-      SELECT id, seq, status_at, '{"type":"claimed","version":' || version || '}' FROM claimed
+      INSERT INTO task_events (task_id, seq, at, body, format)
+      SELECT id, seq, status_at, '{"type":"claimed","version":' || version || '}', ${checkedFormat} FROM claimed
     )
-    SELECT ${taskColumns}, t.version, t.status_at AS at, ${notifyApplied(replica)} FROM claimed t`;
+    SELECT t.id, t.workspace_id AS "workspaceId", t.key_id AS "keyId", t.version, t.status_at AS at,
+      ${storedTask}, ${notifyApplied(replica)}
+    FROM claimed t`;
+}
 
-  // A statement cannot see what it inserts, so each task comes back as it was just before its claim.
-  return rows.map((row) => {
-    const draft = new Draft(taskFromRow(row), row.at.toISOString());
-    draft.add({ type: "claimed", version: row.version });
-    return draft;
-  });
+/** The claim as the change that has been committed. A statement cannot see what it inserts, so the row lacks it. */
+export function readClaim(row: ClaimedRow): TaskChange {
+  const change = new TaskChange(readTask(row), row.at.toISOString());
+  change.add({ type: "claimed", version: row.version });
+  return change;
 }

@@ -1,105 +1,86 @@
-import { textOf } from "@/lib/content";
-import { isAtRest } from "@/lib/task-state";
-import { heldBy, receiptFor } from "../../billing/account";
 import { bookPostings, postingOf } from "../../billing/postings";
-import { toColumn } from "../../core/columns";
-import type { Tx } from "../../core/database";
-import type { Draft } from "../draft";
-import { historyOf } from "../view";
+import { Prisma, type Tx } from "../../core/database";
+import type { TaskChange } from "../change";
+import { storedFormat } from "../events";
 import { notifyApplied, type Replica } from "./notices";
+import { allColumns, changingColumns, rowOf } from "./task-row";
 
-export interface SendMark {
+/** What a send is recognised by when it comes again. */
+export interface Fingerprint {
   fingerprint: string;
   contentHash: string;
 }
 
-export interface Change {
-  draft: Draft;
+export interface Commit {
+  change: TaskChange;
   /** The writer is the task's worker, so it must hold a live lease, which the write renews. */
   leased?: boolean;
-  marks?: SendMark[];
+  fingerprints?: Fingerprint[];
 }
 
-/** A change as the statement reads it: one JSON object. */
-export function encodeChange({ draft, leased = false, marks = [] }: Change): string {
-  const { origin, ...progress } = draft.task;
-  const { costMicroUsd, inputTokens, outputTokens } = receiptFor(progress.account.entries);
-  const opening = draft.before.seq === 0 && {
-    context_id: toColumn(origin.contextId),
-    alias: origin.alias && toColumn(origin.alias),
-    parent_id: origin.parentId,
-    hidden: origin.hidden,
-    preview: toColumn(textOf(historyOf(draft.task)[0]?.parts ?? []).slice(0, 300)),
-    created_at: origin.createdAt,
-  };
-  return JSON.stringify({
-    id: origin.id,
-    workspace_id: origin.workspaceId,
-    agent_id: origin.agentId,
-    key_id: origin.keyId,
-    ...opening,
-    from_seq: draft.before.seq,
+/** A commit as the statement reads it: one JSON object. */
+export const encodeCommit = ({ change, leased = false, fingerprints = [] }: Commit) =>
+  JSON.stringify({
+    task: rowOf(change),
+    from_seq: change.before.seq,
     leased,
-    at: draft.at,
-    state: progress.status.state,
-    new_state: draft.changesState,
-    status_at: progress.status.at,
-    seq: progress.seq,
-    turn: progress.turn,
-    held: heldBy(progress.account),
-    spent: costMicroUsd,
-    input_tokens: inputTokens,
-    output_tokens: outputTokens,
-    unsettled: progress.unsettled,
-    snapshot: draft.changesState && isAtRest(progress.status.state) ? JSON.stringify(progress) : undefined,
-    events: draft.events.map(({ event }) => JSON.stringify(event)),
-    posting: postingOf(draft.before.account, progress.account),
-    marks,
+    at: change.at,
+    new_state: change.changesState,
+    events: change.events.map(({ event }) => JSON.stringify(event)),
+    posting: postingOf(change.before.account, change.task.account),
+    fingerprints,
   });
-}
+
+/** An expression for `task_events.format`. It fails the statement if the store's format is no longer this one. */
+export const checkedFormat = Prisma.raw(`stored_format(${storedFormat})`);
+
+/** Workers compare times with the database's clock, so a due time is moved from its writer's clock to that. */
+const inserted: Record<string, string> = {
+  due_at: "c.due_at + (date_trunc('milliseconds', now()) - c.at)",
+  lease_until: "CASE WHEN c.claim_seq IS NOT NULL THEN (TABLE lease) END",
+};
+
+const updated: Record<string, string> = {
+  ...inserted,
+  lease_until:
+    "CASE WHEN c.claim_seq IS NULL THEN NULL WHEN c.leased THEN (TABLE lease) ELSE t.lease_until END",
+  snapshot: "coalesce(c.snapshot, t.snapshot)",
+  snapshot_seq: "greatest(c.snapshot_seq, t.snapshot_seq)",
+};
+
+const list = (columns: string[], expressions: Record<string, string>) =>
+  columns.map((name) => expressions[name] ?? `c.${name}`).join(", ");
+
+const update = Prisma.raw(`(${changingColumns}) = (${list(changingColumns, updated)})`);
+const insert = Prisma.raw(`(${allColumns}) SELECT ${list(allColumns, inserted)}`);
 
 /**
- * The engine's one write. For each change it makes or updates the task's row, appends its events, books
- * its money and tells the other replicas. A change is skipped, and gets false, if its task has moved on
- * since it was drafted or its lease has run out.
+ * The engine's one write. For each commit it makes or updates the task's row, appends its events, books
+ * its money and tells the other replicas. A commit is skipped, and gets false, if its task has moved on
+ * since the change was begun or its lease has run out.
  */
-export async function commitChanges(tx: Tx, replica: Replica, changes: string[]): Promise<boolean[]> {
+export async function commitChanges(tx: Tx, replica: Replica, commits: string[]): Promise<boolean[]> {
   const [row] = await tx.$queryRaw<{ applied: number[] }[]>`
     -- prepare: commit-changes
     WITH changes AS (
-      SELECT * FROM ROWS FROM (jsonb_to_recordset(${`[${changes.join(",")}]`}::jsonb) AS (
-        id uuid, workspace_id uuid, agent_id uuid, key_id uuid, context_id text, alias text, parent_id uuid,
-        hidden boolean, preview text, created_at timestamptz, from_seq int, leased boolean, at timestamptz,
-        state text, new_state boolean, status_at timestamptz, seq int, turn int, held bigint, spent bigint,
-        input_tokens int, output_tokens int, unsettled boolean, snapshot text, events jsonb, posting jsonb, marks jsonb
+      SELECT (task).*, from_seq, leased, at, new_state, events, posting, fingerprints, ordinality
+      FROM ROWS FROM (jsonb_to_recordset(${`[${commits.join(",")}]`}::jsonb) AS (
+        task tasks, from_seq int, leased boolean, at timestamptz, new_state boolean,
+        events jsonb, posting jsonb, fingerprints jsonb
       )) WITH ORDINALITY
     ),
     lease AS (SELECT now() + make_interval(secs => ${replica.leaseSeconds}::float8) AS until),
     updated AS (
-      UPDATE tasks t SET
-        state = c.state, status_at = c.status_at, seq = c.seq, turn = c.turn, held = c.held, spent = c.spent,
-        input_tokens = c.input_tokens, output_tokens = c.output_tokens, unsettled = c.unsettled,
-        lease_until = CASE WHEN c.state <> 'working' THEN NULL WHEN c.leased THEN (TABLE lease) ELSE t.lease_until END,
-        snapshot = coalesce(c.snapshot, t.snapshot),
-        snapshot_seq = CASE WHEN c.snapshot IS NULL THEN t.snapshot_seq ELSE c.seq END
-      FROM changes c
+      UPDATE tasks t SET ${update} FROM changes c
       WHERE t.id = c.id AND t.seq = c.from_seq AND (NOT c.leased OR t.lease_until > now())
         AND t.id = ANY (ARRAY(SELECT id FROM changes WHERE from_seq > 0))
       RETURNING c.ordinality
     ),
-    opened AS (
-      INSERT INTO tasks (id, workspace_id, agent_id, key_id, context_id, alias, parent_id, hidden, preview, created_at,
-                         state, status_at, seq, turn, held, spent, input_tokens, output_tokens, unsettled,
-                         lease_until, snapshot, snapshot_seq)
-      SELECT id, workspace_id, agent_id, key_id, context_id, alias, parent_id, hidden, preview, created_at,
-             state, status_at, seq, turn, held, spent, input_tokens, output_tokens, unsettled,
-             CASE WHEN leased THEN (TABLE lease) END, snapshot, CASE WHEN snapshot IS NULL THEN 0 ELSE seq END
-      FROM changes WHERE from_seq = 0
-    ),
+    opened AS (INSERT INTO tasks ${insert} FROM changes c WHERE from_seq = 0),
     applied AS (SELECT * FROM changes WHERE from_seq = 0 OR ordinality IN (TABLE updated)),
     logged AS (
-      INSERT INTO task_events (task_id, seq, at, body)
-      SELECT a.id, a.from_seq + e.place, a.at, e.body
+      INSERT INTO task_events (task_id, seq, at, body, format)
+      SELECT a.id, a.from_seq + e.place, a.at, e.body, ${checkedFormat}
       FROM applied a, jsonb_array_elements_text(a.events) WITH ORDINALITY AS e (body, place)
     ),
     counted AS (
@@ -108,13 +89,13 @@ export async function commitChanges(tx: Tx, replica: Replica, changes: string[])
       ON CONFLICT (key_id) DO UPDATE SET visible = n.visible + excluded.visible
     ),
     ${bookPostings},
-    marked AS (
+    remembered AS (
       INSERT INTO sends (fingerprint, content_hash, task_id)
-      SELECT m.fingerprint, m."contentHash", a.id
-      FROM applied a, jsonb_to_recordset(a.marks) AS m (fingerprint text, "contentHash" text)
-      ORDER BY m.fingerprint
+      SELECT f.fingerprint, f."contentHash", a.id
+      FROM applied a, jsonb_to_recordset(a.fingerprints) AS f (fingerprint text, "contentHash" text)
+      ORDER BY f.fingerprint
     )
     SELECT ARRAY(SELECT ordinality::int FROM applied) AS applied, ${notifyApplied(replica)}`;
   const applied = new Set(row?.applied);
-  return changes.map((_, index) => applied.has(index + 1));
+  return commits.map((_, index) => applied.has(index + 1));
 }

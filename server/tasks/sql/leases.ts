@@ -1,9 +1,8 @@
 import type { Tx } from "../../core/database";
 
-/** A turn's number names its lease. */
 export interface Lease {
   id: string;
-  turn: number;
+  claimSeq: number;
 }
 
 /**
@@ -14,12 +13,17 @@ export async function setLeases(tx: Tx, leases: Lease[], seconds: number): Promi
   await tx.$executeRaw`
     UPDATE tasks SET lease_until = now() + make_interval(secs => ${seconds}::float8)
     WHERE id = ANY (ARRAY(
-      SELECT t.id FROM jsonb_to_recordset(${JSON.stringify(leases)}::jsonb) AS l (id uuid, turn int), LATERAL (
-        SELECT id FROM tasks WHERE id = l.id AND turn = l.turn AND lease_until > now() FOR NO KEY UPDATE SKIP LOCKED
+      SELECT t.id FROM jsonb_to_recordset(${JSON.stringify(leases)}::jsonb) AS l (id uuid, "claimSeq" int), LATERAL (
+        SELECT id FROM tasks WHERE id = l.id AND claim_seq = l."claimSeq" AND lease_until > now()
+        FOR NO KEY UPDATE SKIP LOCKED
       ) t))`;
 }
 
-export const findLapsedLeases = (tx: Tx, limit: number) =>
-  tx.$queryRaw<
-    Lease[]
-  >`SELECT id, turn FROM tasks WHERE state = 'working' AND lease_until <= now() LIMIT ${limit}::int`;
+export const findLapsedLeases = (tx: Tx) => tx.$queryRaw<Lease[]>`
+  SELECT id, claim_seq AS "claimSeq" FROM tasks WHERE state = 'working' AND lease_until <= now() ORDER BY id`;
+
+export const endLeasesBefore = (tx: Tx, time: Date) =>
+  tx.task.updateMany({
+    where: { state: "working", claimSeq: { not: null }, statusAt: { lt: time } },
+    data: { leaseUntil: new Date(0) },
+  });

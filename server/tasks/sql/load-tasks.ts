@@ -1,6 +1,6 @@
 import type { Tx } from "../../core/database";
 import type { Task } from "../task";
-import { taskColumns, taskFromRow, type TaskRow } from "./task-rows";
+import { storedTask, readTask, type StoredTask } from "./read-tasks";
 
 /** With neither a key nor a workspace, it is the engine itself that looks. */
 export interface TaskRef {
@@ -11,9 +11,9 @@ export interface TaskRef {
 
 /** A task outside the reference's scope is not found, by the same query as one that never existed. */
 export async function loadTasks(tx: Tx, refs: TaskRef[]): Promise<(Task | undefined)[]> {
-  const rows = await tx.$queryRaw<(TaskRow & { place: number })[]>`
+  const rows = await tx.$queryRaw<(StoredTask & { place: number })[]>`
     -- prepare: load-tasks
-    SELECT r.ordinality::int AS place, ${taskColumns}
+    SELECT r.ordinality::int AS place, ${storedTask}
     FROM ROWS FROM (jsonb_to_recordset(${JSON.stringify(refs)}::jsonb) AS (id uuid, "keyId" uuid, "workspaceId" uuid))
       WITH ORDINALITY r,
     LATERAL (
@@ -22,6 +22,6 @@ export async function loadTasks(tx: Tx, refs: TaskRef[]): Promise<(Task | undefi
         AND (r."workspaceId" IS NULL OR workspace_id = r."workspaceId")
       LIMIT 1
     ) t`;
-  const found = new Map(rows.map((row) => [row.place, taskFromRow(row)]));
+  const found = new Map(rows.map((row) => [row.place, readTask(row)]));
   return refs.map((_, index) => found.get(index + 1));
 }

@@ -1,6 +1,6 @@
 import type { Tx } from "../../core/database";
 import type { LoggedEvent } from "../events";
-import { eventsAsJson, parseEvents } from "./task-rows";
+import { eventsAsJson, parseEvents } from "./read-tasks";
 
 export interface LogRange {
   taskId: string;

@@ -1,35 +1,35 @@
 import { endedStates, isPaused, pausedStates } from "@/lib/task-state";
-import type { Parts } from "../parts";
-import { settle } from "../settle";
+import type { EngineDeps } from "../deps";
+import { afterEnd } from "../settle";
 import { stop } from "../transitions";
+import { forEachTask } from "./each-task";
 
 /** Small, so that no pass holds its locks for long. */
 const batchSize = 200;
 
 const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000);
 
-/** Fails the tasks that have waited too long for an answer. True if there may be more. */
-export async function expirePausedTasks(parts: Parts): Promise<boolean> {
-  const days = parts.config.BERTH_PAUSE_DAYS;
+/** Fails the tasks that have waited too long for an answer. */
+export async function expirePausedTasks(deps: EngineDeps): Promise<void> {
+  const days = deps.config.BERTH_PAUSE_DAYS;
   const cutoff = daysAgo(days);
   const where = { state: { in: [...pausedStates] }, statusAt: { lt: cutoff } };
-  const refs = await parts.db.task.findMany({ where, select: { id: true }, take: batchSize });
-  for (const ref of refs) {
-    const draft = await parts.store.edit(ref, (draft) => {
-      const { state, at } = draft.task.status;
+  const refs = await deps.db.task.findMany({ where, select: { id: true } });
+  await forEachTask(deps, refs, async (ref) => {
+    const change = await deps.store.edit(ref, (change) => {
+      const { state, at } = change.task.status;
       if (!isPaused(state) || new Date(at) >= cutoff) return;
-      stop(draft, {
+      stop(change, {
         reason: "expired",
         text: `The task waited more than ${days} days for an answer (BERTH_PAUSE_DAYS).`,
       });
     });
-    if (draft) await settle(parts, draft);
-  }
-  return refs.length === batchSize;
+    if (change) await afterEnd(deps, change);
+  });
 }
 
 /** Deletes old ended tasks with their events and webhooks. Their ledger rows stay. True if there may be more. */
-export async function deleteOldTasks({ db, config }: Parts): Promise<boolean> {
+export async function deleteOldTasks({ db, config }: EngineDeps): Promise<boolean> {
   const [row] = await db.$queryRaw<{ deleted: number }[]>`
     WITH gone AS (
       DELETE FROM tasks WHERE id = ANY (ARRAY(

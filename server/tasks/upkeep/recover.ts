@@ -1,68 +1,103 @@
-import { findTurnEntries } from "../../billing/ledger";
+import { findVersion } from "../../agents/versions";
+import { findTurnRows } from "../../billing/ledger";
 import type { Tx } from "../../core/database";
-import type { Draft } from "../draft";
+import type { TaskChange } from "../change";
+import type { EngineDeps } from "../deps";
 import type { RecoveryDecision } from "../events";
-import type { Parts } from "../parts";
 import { fault } from "../refusals";
-import { settle } from "../settle";
-import { findLapsedLeases } from "../sql/leases";
+import { afterEnd, refundChild } from "../settle";
+import { findLapsedLeases, type Lease } from "../sql/leases";
 import type { Task } from "../task";
-import { finishTurn, setStatus, stop, writeOffTurn } from "../transitions";
+import { finishTurn, setStatus, stop, voidStep, writeOffTurn, type Stop } from "../transitions";
+import { forEachTask } from "./each-task";
 
-const batchSize = 50;
+const maxAttempts = 3;
+/** Each try waits this much longer than the last. */
+const backOffMs = 2000;
 
-function decide(task: Task, ledger: { outcome: string | null }[]): RecoveryDecision {
+const crashed = fault("The worker stopped in the middle of the turn, and its lease ran out.");
+const outOfAttempts: Stop = {
+  reason: "fault",
+  text: `The task lost its worker ${maxAttempts} times in a row without finishing a step. Nothing is charged for this turn.`,
+  cause: `All ${maxAttempts} attempts at one step lost their worker. The step itself may be what brings it down.`,
+};
+
+/** Only `resumed` runs a step again that may have called a model, and only where the agent asks for that. */
+function decide(task: Task, ledger: { outcome: string | null }[], resumes: boolean): RecoveryDecision {
   if (ledger.some(({ outcome }) => outcome !== "continue")) return "finished";
+  if (task.attempts + 1 >= maxAttempts) return "failed";
   if (task.reattachable) return "reattached";
+  if (resumes) return "resumed";
   return task.inbox.length > 0 ? "requeued" : "failed";
 }
 
-/** No decision runs a step again that may have called a model. */
-function carryOut(draft: Draft, decision: RecoveryDecision): void {
-  draft.add({ type: "recovered", decision });
-  if (decision === "finished") return finishTurn(draft);
-  if (decision === "failed")
-    return stop(draft, fault("The worker stopped in the middle of the turn, and its lease ran out."));
-  if (decision === "requeued") writeOffTurn(draft);
-  setStatus(draft, "submitted");
-}
-
-async function reconcile(draft: Draft, tx: Tx): Promise<void> {
-  const { origin, turn } = draft.task;
-  const found = await findTurnEntries(tx, origin.id, turn);
-  const decision = decide(draft.task, found);
-  carryOut(draft, decision);
-
-  const refunded =
-    draft.task.account.entries.find((entry) => entry.turn === turn && entry.kind === "refund")?.amount ?? 0;
-  const { workspaceId, agentId, id: taskId } = origin;
-  await tx.recovery.create({
-    data: {
-      workspaceId,
-      agentId,
-      taskId,
-      turn,
-      found: JSON.stringify(found),
-      decision,
-      refunded: Math.abs(refunded),
-    },
-  });
-}
-
-/** Settles the turns whose workers are gone, by what the ledger says of them. True if there may be more. */
-export async function recoverLostTurns(parts: Parts): Promise<boolean> {
-  const lapsed = await findLapsedLeases(parts.db, batchSize);
-  for (const { id, turn } of lapsed) {
-    const draft = await parts.store.edit({ id }, async (draft, tx) => {
-      // Another replica may have been here first.
-      if (draft.task.status.state === "working" && draft.task.turn === turn) await reconcile(draft, tx);
-    });
-    if (!draft?.events.length) continue;
-    parts.log.warn(
-      { taskId: id, turn, decision: draft.task.recovery },
-      "Recovered a turn whose worker was lost",
-    );
-    await settle(parts, draft);
+function carryOut(change: TaskChange, decision: RecoveryDecision): void {
+  const attempt = change.task.attempts + 1;
+  const notBefore = new Date(Date.parse(change.at) + attempt * backOffMs).toISOString();
+  change.add({ type: "recovered", decision, attempt });
+  switch (decision) {
+    case "finished":
+      return finishTurn(change);
+    case "failed":
+      return stop(change, attempt >= maxAttempts ? outOfAttempts : crashed);
+    case "requeued":
+      writeOffTurn(change);
+      return setStatus(change, "submitted");
+    case "resumed":
+      voidStep(change);
+      return change.add({ type: "queued", notBefore });
+    case "reattached":
+      return change.add({ type: "queued", notBefore });
   }
-  return lapsed.length === batchSize;
 }
+
+/** It comes before the parent's own write, so that nobody finds a turn written off and its children paid for. */
+async function refundChildren(deps: EngineDeps, { children, turn }: Task): Promise<number> {
+  let sum = 0;
+  for (const [id, child] of Object.entries(children)) {
+    if (child.turn === turn) sum += (await refundChild(deps, id))?.refunded ?? 0;
+  }
+  return sum;
+}
+
+async function recover(deps: EngineDeps, { id, claimSeq }: Lease): Promise<void> {
+  const { db, store, log } = deps;
+  // Another replica may have been here first, or may get in between.
+  const isLost = (task: Task) => task.claim?.seq === claimSeq;
+  const task = await store.load({ id });
+  if (!task || !isLost(task)) return;
+
+  const { workspaceId, agentId } = task.origin;
+  const { turn } = task;
+  const resumes = (await findVersion(db, agentId, task.version))?.spec.onCrash === "resume";
+  const isWrittenOff = ["failed", "requeued"].includes(
+    decide(task, await findTurnRows(db, id, turn), resumes),
+  );
+  const ofChildren = isWrittenOff ? await refundChildren(deps, task) : 0;
+
+  async function reconcile(change: TaskChange, tx: Tx): Promise<void> {
+    if (!isLost(change.task)) return;
+    // Read again under the lock: a write that began just before the lease ran out may have committed since.
+    const rows = await findTurnRows(tx, id, turn);
+    const decision = decide(change.task, rows, resumes);
+    carryOut(change, decision);
+    const refund = change.task.account.entries.find((row) => row.turn === turn && row.kind === "refund");
+    const outcome = {
+      decision,
+      attempt: change.before.attempts + 1,
+      refunded: ofChildren - (refund?.amount ?? 0),
+    };
+    await tx.recovery.create({
+      data: { workspaceId, agentId, taskId: id, turn, found: JSON.stringify(rows), ...outcome },
+    });
+  }
+
+  const change = await store.edit({ id }, reconcile);
+  if (!change?.events.length) return;
+  log.warn({ taskId: id, turn, decision: change.task.recovery }, "Recovered a turn whose worker was lost");
+  await afterEnd(deps, change);
+}
+
+/** Decides what becomes of each turn whose worker is gone, by what the ledger says of it. */
+export const recoverLostTurns = async (deps: EngineDeps) =>
+  forEachTask(deps, await findLapsedLeases(deps.db), (lease) => recover(deps, lease));

@@ -1,27 +1,22 @@
-import { randomUUID } from "node:crypto";
 import { context, propagation } from "@opentelemetry/api";
-import { v7 as uuid } from "uuid";
+import { v5 as uuidFrom, v7 as uuid } from "uuid";
+import type { Message } from "@/lib/content";
 import { isEnded, needsCaller } from "@/lib/task-state";
 import { findCurrentVersion, type AgentVersion } from "../../agents/versions";
+import { isUniqueViolation } from "../../core/database-errors";
 import { BerthError } from "../../core/errors";
+import { throughOutage } from "../../core/outage";
 import { cancel } from "../cancel";
 import { continueTask } from "../continue-task";
-import type { Draft } from "../draft";
+import type { EngineDeps } from "../deps";
 import type { SendRequest } from "../engine";
 import { openTask } from "../open-task";
-import type { Parts } from "../parts";
 import type { Delegation, DelegationResult } from "../runtime";
-import { settleChildren } from "../settle";
+import { settle } from "../settle";
 import type { Task } from "../task";
 import { roomUnderCap } from "../transitions";
-import { receiptOf, resultOf } from "../view";
-import type { Lease } from "./lease";
-
-/** The turn that a child works for. */
-export interface Delegator {
-  lease: Lease;
-  write(revise: (draft: Draft) => void): Promise<unknown>;
-}
+import { historyOf, receiptOf, resultOf } from "../view";
+import type { Turn } from "./turn";
 
 type Refusal = Extract<DelegationResult, { error: string }>;
 
@@ -31,7 +26,7 @@ const unknownTask: Refusal = {
 };
 
 function refusalOf(
-  { config, runtime }: Parts,
+  { config, runtime }: EngineDeps,
   parent: Task,
   agent: AgentVersion,
   { parts, taskId }: Delegation,
@@ -53,7 +48,7 @@ function refusalOf(
 }
 
 /** A child is paid for by its parent's key, within what is left of its parent's cap, and acts for the same user. */
-function requestFor(parent: Task, agent: AgentVersion, childId: string, { parts }: Delegation): SendRequest {
+function requestFor(parent: Task, agent: AgentVersion, childId: string, message: Message): SendRequest {
   const { identity, origin } = parent;
   const cap = Math.max(0, roomUnderCap(parent)) + (parent.children[childId]?.receipt?.costMicroUsd ?? 0);
   const carrier: { traceparent?: string } = {};
@@ -61,7 +56,7 @@ function requestFor(parent: Task, agent: AgentVersion, childId: string, { parts 
   return {
     keyId: origin.keyId,
     agent,
-    message: { messageId: randomUUID(), role: "ROLE_USER", parts },
+    message,
     hidden: true,
     maxCostMicroUsd: Number.isFinite(cap) ? cap : undefined,
     identity: identity
@@ -71,66 +66,79 @@ function requestFor(parent: Task, agent: AgentVersion, childId: string, { parts 
   };
 }
 
-async function sendToChild(
-  parts: Parts,
+/** Starts or answers the child, unless an earlier try has. Undefined if it takes no answer. */
+async function sendOnce(
+  deps: EngineDeps,
   parent: Task,
   request: SendRequest,
   childId: string,
-  isNew: boolean,
+  isAnswer: boolean,
 ) {
-  const child = {
-    id: childId,
-    parentId: parent.origin.id,
-    ancestors: [...parent.ancestors, parent.origin.agentId],
-  };
-  if (isNew) return openTask(parts, request, { child });
-  return continueTask(parts, { id: childId }, request).catch((error) => {
+  const ref = { id: childId };
+  const child = await deps.store.load(ref);
+  if (child && historyOf(child).some(({ messageId }) => messageId === request.message.messageId))
+    return child;
+  try {
+    if (isAnswer) return await continueTask(deps, ref, request);
+    const ancestors = [...parent.ancestors, parent.origin.agentId];
+    return await openTask(deps, request, { child: { ...ref, parentId: parent.origin.id, ancestors } });
+  } catch (error) {
+    if (isUniqueViolation(error)) return deps.store.load(ref);
     if (error instanceof BerthError && error.code === "task-ended") return undefined;
     throw error;
-  });
+  }
 }
 
+/** A call that is made again, after a hand-over or a crash, finds its child and waits on. `signal` ends the wait. */
 export async function delegate(
-  parts: Parts,
-  { lease, write }: Delegator,
+  { deps, writer, slot }: Turn,
   delegation: Delegation,
+  callId: string,
+  signal: AbortSignal,
 ): Promise<DelegationResult> {
-  const { workspaceId, id: parentId } = lease.task.origin;
-  const agent = await findCurrentVersion(parts.db, workspaceId, delegation.agentId);
+  const { workspaceId, id: parentId } = writer.task.origin;
+  const agent = await throughOutage(
+    () => findCurrentVersion(deps.db, workspaceId, delegation.agentId),
+    signal,
+  );
   if (!agent) return { error: "unknown-agent", message: "That agent no longer exists." };
-  const refusal = refusalOf(parts, lease.task, agent, delegation);
+  const refusal = refusalOf(deps, writer.task, agent, delegation);
   if (refusal) return refusal;
 
+  const [calledBefore] =
+    Object.entries(writer.task.children).find(([, { callIds }]) => callIds?.includes(callId)) ?? [];
+  const childId = delegation.taskId ?? calledBefore ?? uuid();
   // The parent names the child before it exists, so that whoever ends the parent finds it.
-  const link = { type: "child", childId: delegation.taskId ?? uuid(), agentId: agent.agentId } as const;
-  await write((draft) => draft.add(link));
-  const request = requestFor(lease.task, agent, link.childId, delegation);
+  const called = { type: "child", childId, agentId: agent.agentId } as const;
+  await writer.write((change) => change.add({ ...called, callId }));
 
-  let child = await parts.slots
-    .lend(async () => {
-      const sent = await sendToChild(
-        parts,
-        lease.task,
-        request,
-        link.childId,
-        delegation.taskId === undefined,
-      );
-      return sent && parts.reader.until(sent, needsCaller, lease.signal);
-    })
-    .catch(async (error) => {
-      // The parent may have been ended and settled just before the child was stored.
-      const parent = await parts.store.load({ id: parentId });
-      if (parent && isEnded(parent.status.state)) await settleChildren(parts, parent);
-      throw error;
-    });
+  const message: Message = {
+    messageId: uuidFrom(callId, parentId),
+    role: "ROLE_USER",
+    parts: delegation.parts,
+  };
+  const request = requestFor(writer.task, agent, childId, message);
+  async function sendAndWait(): Promise<Task | undefined> {
+    const send = () => sendOnce(deps, writer.task, request, childId, delegation.taskId !== undefined);
+    const sent = await throughOutage(send, signal);
+    return sent && deps.reader.until(sent, needsCaller, signal);
+  }
+  let child = await slot.releaseWhile(sendAndWait, signal).catch(async (error) => {
+    // The parent may have been ended and settled just before the child was stored.
+    const parent = await deps.store.load({ id: parentId }).catch(() => undefined);
+    if (parent && isEnded(parent.status.state)) await settle(deps, parent);
+    throw error;
+  });
   if (!child) return unknownTask;
 
-  const limit = parts.config.BERTH_MAX_CHILD_QUESTIONS;
+  const limit = deps.config.BERTH_MAX_CHILD_QUESTIONS;
   const askedTooOften = child.status.state === "input-required" && child.received > limit;
-  if (askedTooOften) child = await cancel(parts, { workspaceId }, link.childId);
+  if (askedTooOften) child = await cancel(deps, { workspaceId }, childId);
   const receipt = receiptOf(child);
-  await write((draft) => draft.add({ ...link, receipt }));
+  await writer.write((change) => change.add({ ...called, receipt }));
   if (!askedTooOften) return resultOf(child);
-  const message = `The agent was stopped for asking more than ${limit} questions (BERTH_MAX_CHILD_QUESTIONS).`;
-  return { error: "too-many-questions", message };
+  return {
+    error: "too-many-questions",
+    message: `The agent was stopped for asking more than ${limit} questions (BERTH_MAX_CHILD_QUESTIONS).`,
+  };
 }

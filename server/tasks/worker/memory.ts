@@ -5,7 +5,7 @@ import { isJsonObject } from "@/lib/json";
 import { findVersion } from "../../agents/versions";
 import { toColumn } from "../../core/columns";
 import { isFileMemo, withFilesAsRead } from "../file-memos";
-import type { Parts } from "../parts";
+import type { EngineDeps } from "../deps";
 import type { Moment, TaskResult } from "../runtime";
 import type { Task } from "../task";
 import { resultOf } from "../view";
@@ -64,7 +64,7 @@ function formsForModel(said: Moment[]): Moment[][] {
 }
 
 /** The latest tasks that fit, each whole, so that a tool call is never parted from its result. */
-export async function earlierTasks({ db, store, config }: Parts, current: Task): Promise<Moment[][]> {
+export async function earlierTasks({ db, store, config }: EngineDeps, current: Task): Promise<Moment[][]> {
   const { origin } = current;
   const runsOnModel = async ({ version }: Task) =>
     (await findVersion(db, origin.agentId, version))?.spec.runtime.kind === "model";
@@ -103,7 +103,7 @@ export async function earlierTasks({ db, store, config }: Parts, current: Task):
 
 /** Another key's task is passed over in silence, like one that never existed. */
 export async function referencedTasks(
-  { store }: Parts,
+  { store }: EngineDeps,
   keyId: string,
   messages: Message[],
 ): Promise<TaskResult[]> {

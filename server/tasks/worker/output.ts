@@ -1,9 +1,7 @@
 import type { Artifact } from "@/lib/content";
 import type { Config } from "../../core/config";
-import type { Draft } from "../draft";
 import type { TaskEvent } from "../events";
 import { LimitReached } from "../runtime";
-import type { Lease } from "./lease";
 
 type Chunk = Extract<TaskEvent, { type: "artifact" }>;
 type Heading = Pick<Artifact, "artifactId" | "name">;
@@ -24,16 +22,20 @@ interface TextStream {
 export class Output {
   private pending: TaskEvent[] = [];
   private pendingChars = 0;
-  private bytes: number;
   private readonly streams = new Map<string, TextStream>();
   private timer: NodeJS.Timeout | undefined;
   private flushing = false;
 
   constructor(
     private readonly config: Config,
-    private readonly lease: Lease,
-  ) {
-    this.bytes = lease.task.outputBytes;
+    /** What the task's earlier output came to. */
+    private bytes: number,
+    /** Asks for a write, which calls `take`. */
+    private readonly flush: () => void,
+  ) {}
+
+  get waitingEvents(): number {
+    return this.pending.length;
   }
 
   text(heading: Heading, delta: string): void {
@@ -60,12 +62,13 @@ export class Output {
   }
 
   /** For what can wait for the next write. */
-  keep(event: TaskEvent): void {
+  keep(event: Extract<TaskEvent, { type: "note" }>): void {
+    if (!event.input) this.count(JSON.stringify(event.note));
     this.push(event);
     this.flushLater();
   }
 
-  /** Marks the last chunk of each text that is streaming. */
+  /** Flags the last chunk of each text that is streaming. */
   endTexts(): void {
     for (const [artifactId, stream] of this.streams) {
       if (!stream.started && !stream.carry) continue;
@@ -76,17 +79,15 @@ export class Output {
     this.streams.clear();
   }
 
-  /** Commits all that is pending by the time the write gets its turn, and then what `revise` adds. */
-  write(revise?: (draft: Draft) => void): Promise<Draft> {
-    let events: TaskEvent[] | undefined;
-    return this.lease.write((draft) => {
-      for (const event of (events ??= this.take())) draft.add(event);
-      revise?.(draft);
-    });
-  }
-
-  close(): void {
-    this.take();
+  take(): TaskEvent[] {
+    const events = this.pending;
+    this.closeChunks();
+    clearTimeout(this.timer);
+    this.pending = [];
+    this.pendingChars = 0;
+    this.timer = undefined;
+    this.flushing = false;
+    return events;
   }
 
   private append(heading: Heading, stream: TextStream, text: string): Chunk {
@@ -113,17 +114,6 @@ export class Output {
     for (const stream of this.streams.values()) stream.open = undefined;
   }
 
-  private take(): TaskEvent[] {
-    const events = this.pending;
-    this.closeChunks();
-    clearTimeout(this.timer);
-    this.pending = [];
-    this.pendingChars = 0;
-    this.timer = undefined;
-    this.flushing = false;
-    return events;
-  }
-
   private count(text: string): void {
     const limit = this.config.BERTH_MAX_OUTPUT_BYTES;
     this.bytes += Buffer.byteLength(text);
@@ -136,7 +126,7 @@ export class Output {
     if (this.flushing) return;
     this.flushing = true;
     setImmediate(() => {
-      if (this.pending.length > 0) this.write().catch((error) => this.lease.abort(error));
+      if (this.pending.length > 0) this.flush();
     });
   }
 

@@ -1,170 +1,92 @@
-import { randomUUID } from "node:crypto";
-import { findVersion, type AgentVersion } from "../../agents/versions";
-import type { Usage } from "../../billing/account";
-import { isOverBudget } from "../../billing/balances";
-import { holdFor } from "../../billing/pricing";
+/** A turn: steps, each held for and charged, until one of them ends or pauses the task. */
+import { findVersion } from "../../agents/versions";
 import { describeError } from "../../core/errors";
 import { throughOutage } from "../../core/outage";
-import type { Draft } from "../draft";
-import type { Parts } from "../parts";
-import { fault, overBudget, overCap } from "../refusals";
-import { LimitReached, type Outcome, type RuntimeEvent } from "../runtime";
-import { agentMessage, endStep, finishTurn, roomUnderCap, stop, type Stop } from "../transitions";
-import { LeaseLost, type Lease } from "./lease";
-import { Output } from "./output";
-import { stepInput } from "./step-input";
+import type { TaskChange } from "../change";
+import type { EngineDeps } from "../deps";
+import { describeShortfall, fault, unpaid } from "../refusals";
+import { LimitReached } from "../runtime";
+import { finishTurn, setStatus, stop, type Report } from "../transitions";
+import type { Slot } from "./scheduler";
+import { charge, Step, Unpaid } from "./step";
+import { LeaseLost, type Writer } from "./writer";
 
-class Unpaid extends Error {
-  constructor(readonly stop: Stop) {
-    super(stop.text);
+/** The replica is stopping, and the turn has come to a point from which another can go on. */
+export class HandOver extends Error {}
+
+/** What a turn has from the worker that runs it. */
+export interface Turn {
+  deps: EngineDeps;
+  writer: Writer;
+  slot: Slot;
+  /** Aborts, with a HandOver, when the replica begins to drain. */
+  draining: AbortSignal;
+}
+
+/** Resolves with the turn's last write. Throws LeaseLost if the task was taken away first. */
+export async function runTurn(turn: Turn): Promise<TaskChange> {
+  const { deps, writer, draining } = turn;
+  const { BERTH_MAX_STEPS: maxSteps, BERTH_MAX_RUN_SECONDS: maxSeconds } = deps.config;
+  let step: Step | undefined;
+
+  async function runSteps(): Promise<void> {
+    const { origin, version } = writer.task;
+    const agent = await throughOutage(() => findVersion(deps.db, origin.agentId, version), writer.signal);
+    if (!agent) throw new Error("The agent has been deleted.");
+    do {
+      if (writer.task.steps >= maxSteps)
+        throw new LimitReached(`The turn took ${maxSteps} steps without an end (BERTH_MAX_STEPS).`);
+      draining.throwIfAborted();
+      if (writer.task.inbox.length > 0) await writer.write(readInbox);
+      step = new Step(turn, agent);
+      await step.run();
+    } while (writer.task.outcome?.type === "continue");
+  }
+
+  const overtime = setTimeout(
+    () =>
+      writer.abort(
+        new LimitReached(`The turn ran for more than ${maxSeconds} seconds (BERTH_MAX_RUN_SECONDS).`),
+      ),
+    Math.max(0, maxSeconds * 1000 - writer.task.ranMs),
+  );
+  try {
+    await orAborted(runSteps(), writer.signal);
+    return await writer.writeLast(finishTurn);
+  } catch (error) {
+    if (error instanceof LeaseLost) throw error;
+    writer.abort(error);
+    if (isFault(error)) deps.log.warn({ taskId: writer.lease.id, err: error }, "A turn failed");
+    return await charge(deps, writer, step?.usage, (change, report) => endEarly(change, error, report));
+  } finally {
+    clearTimeout(overtime);
   }
 }
 
-const isTokenCount = (count: number) => Number.isInteger(count) && count >= 0 && count <= 10_000_000;
+const readInbox = (change: TaskChange) => change.add({ type: "read", count: change.task.inbox.length });
 
-/** One run of a task: steps, each held for and charged, until one of them ends or pauses it. */
-export class Turn {
-  private readonly output: Output;
-  /** What the runtime has reported for the step that is running. */
-  private usage: Usage | undefined;
-  private answerId = "";
-  private stepEnded = false;
+/** A turn stops when it is told to, even if its runtime ignores the signal. */
+const orAborted = (work: Promise<void>, signal: AbortSignal) =>
+  new Promise<void>((resolve, reject) => {
+    signal.addEventListener("abort", () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
 
-  constructor(
-    private readonly parts: Parts,
-    private readonly lease: Lease,
-  ) {
-    this.output = new Output(parts.config, lease);
-  }
+const isFault = (error: unknown) => ![HandOver, Unpaid, LimitReached].some((kind) => error instanceof kind);
 
-  /** Resolves with the turn's last write. Throws LeaseLost if the task was taken away first. */
-  async run(unread: number): Promise<Draft> {
-    const { signal } = this.lease;
-    try {
-      // The turn stops when it is told to, even if the runtime ignores the signal.
-      await new Promise((resolve, reject) => {
-        signal.addEventListener("abort", () => reject(signal.reason));
-        this.runSteps(unread).then(resolve, reject);
-      });
-      return await this.output.write(finishTurn);
-    } catch (error) {
-      if (error instanceof LeaseLost) throw error;
-      this.lease.abort(error);
-      return await this.stopFor(error);
-    } finally {
-      this.output.close();
-    }
-  }
+function endEarly(change: TaskChange, error: unknown, report: Report): void {
+  // A step that has been charged for stands, whatever came after it.
+  finishTurn(change);
+  const { status, wasPaused, origin } = change.task;
+  if (status.state !== "working") return;
 
-  private async runSteps(unread: number): Promise<void> {
-    const { config, db } = this.parts;
-    const { origin, version } = this.lease.task;
-    const agent = await throughOutage(() => findVersion(db, origin.agentId, version), this.lease.signal);
-    if (!agent) throw new Error("The agent has been deleted.");
-
-    await this.runStep(agent, unread);
-    while (this.lease.task.outcome?.type === "continue") {
-      if (this.lease.task.steps >= config.BERTH_MAX_STEPS) {
-        throw new LimitReached(
-          `The task took ${config.BERTH_MAX_STEPS} steps without an end (BERTH_MAX_STEPS).`,
-        );
-      }
-      const { before, task } = await this.write((draft) => {
-        if (draft.task.inbox.length > 0) draft.add({ type: "read", count: draft.task.inbox.length });
-      });
-      await this.runStep(agent, before.inbox.length - task.inbox.length);
-    }
-  }
-
-  private async runStep(agent: AgentVersion, unread: number): Promise<void> {
-    const { signal } = this.lease;
-    this.answerId = randomUUID();
-    this.stepEnded = false;
-    const input = stepInput(
-      this.parts,
-      { lease: this.lease, write: (revise) => this.write(revise) },
-      agent,
-      unread,
-    );
-
-    for await (const event of this.parts.runtime.step(input, signal)) {
-      signal.throwIfAborted();
-      if (this.stepEnded && event.type !== "note")
-        throw new Error(`The runtime sent "${event.type}" after its outcome.`);
-      await this.handle(agent, event);
-      if (this.stepEnded && event.type !== "continue" && event.type !== "note") return;
-    }
-    if (!this.stepEnded) await this.endStep({ type: "complete" });
-  }
-
-  private handle(agent: AgentVersion, event: RuntimeEvent): Promise<unknown> | void {
-    switch (event.type) {
-      case "text":
-        return this.output.text(event.artifact ?? { artifactId: this.answerId, name: "answer" }, event.text);
-      case "artifact": {
-        const artifact = { ...event.artifact, artifactId: event.artifact.artifactId ?? randomUUID() };
-        // One without an id can never be added to, so it is whole.
-        const lastChunk = (event.lastChunk ?? !event.artifact.artifactId) || undefined;
-        return this.output.show({ type: "artifact", artifact, append: event.append || undefined, lastChunk });
-      }
-      case "progress":
-        return this.output.show({ type: "status", state: "working", message: agentMessage(event.parts) });
-      case "note":
-        this.output.keep({ type: "note", note: event.note, reattachable: event.reattachable || undefined });
-        return event.durable || event.reattachable || this.stepEnded ? this.write() : undefined;
-      case "reserve":
-        return this.reserve(agent, event.inputTokens);
-      case "usage": {
-        const { inputTokens, outputTokens } = event;
-        if ([inputTokens, outputTokens].every(isTokenCount))
-          this.usage = { inputTokens, outputTokens, estimated: false };
-        return;
-      }
-      default:
-        return this.endStep(event);
-    }
-  }
-
-  private async reserve({ spec }: AgentVersion, inputTokens: number): Promise<void> {
-    if (this.lease.task.account.stepHold) throw new Error("The runtime reserved twice in one step.");
-    const hold = holdFor(spec.priceMicroUsd, Math.max(0, Math.ceil(inputTokens)), spec.maxOutputTokens);
-    // Apart from the hold, so that a refusal takes nothing else with it.
-    await this.write();
-    await this.write((draft) => {
-      if (hold.amount > roomUnderCap(draft.task)) throw new Unpaid(overCap(hold.amount));
-      draft.add({ type: "held", hold });
-    }).catch((error) => {
-      throw isOverBudget(error) ? new Unpaid(overBudget(hold.amount)) : error;
-    });
-  }
-
-  private async endStep(outcome: Outcome): Promise<void> {
-    this.output.endTexts();
-    const { usage } = this;
-    this.usage = undefined;
-    await this.write((draft) => endStep(draft, outcome, usage));
-    this.stepEnded = true;
-  }
-
-  /** A runtime that carries on after an abort must not write behind the turn's back. */
-  private write(revise?: (draft: Draft) => void): Promise<Draft> {
-    this.lease.signal.throwIfAborted();
-    return this.output.write(revise);
-  }
-
-  private stopFor(error: unknown): Promise<Draft> {
-    const why: Stop =
-      error instanceof Unpaid
-        ? error.stop
-        : error instanceof LimitReached
-          ? { reason: "limit", text: error.message }
-          : fault(describeError(error));
-    if (why.reason === "fault")
-      this.parts.log.warn({ taskId: this.lease.task.origin.id, err: error }, "A turn failed");
-
-    return this.output.write((draft) => {
-      finishTurn(draft);
-      if (draft.task.status.state === "working") stop(draft, why, this.usage);
-    });
+  if (error instanceof HandOver) change.add({ type: "queued" });
+  else if (error instanceof LimitReached) stop(change, { reason: "limit", text: error.message }, report);
+  else if (!(error instanceof Unpaid)) stop(change, fault(describeError(error)));
+  else if (!wasPaused || origin.parentId) stop(change, unpaid(error.shortfall), report);
+  else {
+    // The money looked enough when the pause ended. All that the task has done is kept for when it is.
+    const advice = "The task is paused again. Once that is covered, send it a new message.";
+    setStatus(change, "input-required", [{ text: `${describeShortfall(error.shortfall)} ${advice}` }]);
   }
 }

@@ -1,89 +1,77 @@
 import { propagation, ROOT_CONTEXT, trace } from "@opentelemetry/api";
 import { startLoop } from "../../core/loop";
-import type { Draft } from "../draft";
-import type { Parts } from "../parts";
-import { LimitReached } from "../runtime";
-import { settle } from "../settle";
-import { claimTasks } from "../sql/claim-tasks";
-import { setLeases } from "../sql/leases";
-import { Lease, LeaseLost } from "./lease";
-import { Turn } from "./turn";
+import type { TaskChange } from "../change";
+import type { EngineDeps } from "../deps";
+import { afterEnd } from "../settle";
+import { setLeases, type Lease } from "../sql/leases";
+import type { Slot } from "./scheduler";
+import { HandOver, runTurn } from "./turn";
+import { LeaseLost, Writer } from "./writer";
 
 export interface Worker {
-  runningTurns(): number;
-  /** Turns that outlast the grace period are dropped, and their leases ended, for recovery to settle. */
+  /** Each turn is handed over at its next boundary. One that reaches none in the grace period is left to recovery. */
   stop(graceSeconds: number): Promise<void>;
 }
 
 const tracer = trace.getTracer("berth");
 
-/** Claims turns and runs them, and keeps their leases alive. */
-export function startWorker(parts: Parts): Worker {
-  const { db, log, config, replica, feed, slots } = parts;
-  const leases = new Set<Lease>();
-  const held = () => [...leases].map(({ task }) => ({ id: task.origin.id, turn: task.turn }));
+/** Runs the turns that the scheduler claims, and keeps their leases alive. */
+export function startWorker(deps: EngineDeps): Worker {
+  const { db, log, replica, scheduler } = deps;
+  /** Each turn has a signal of its own for the drain, since a shared one would keep all that ever listened to it. */
+  const running = new Map<Writer, AbortController>();
+  let handOver: HandOver | undefined;
 
-  async function run(claim: Draft): Promise<void> {
-    const lease = new Lease(parts, claim);
-    const overtime = `The task ran for more than ${config.BERTH_MAX_RUN_SECONDS} seconds (BERTH_MAX_RUN_SECONDS).`;
-    const limit = setTimeout(
-      () => lease.abort(new LimitReached(overtime)),
-      config.BERTH_MAX_RUN_SECONDS * 1000,
-    );
-    leases.add(lease);
+  async function run(claim: TaskChange, slot: Slot): Promise<void> {
+    const writer = new Writer(deps, claim);
+    const drain = new AbortController();
+    if (handOver) drain.abort(handOver);
+    running.set(writer, drain);
     try {
-      // A task that was claimed as it was stored has no past, and its one message is unread.
-      await settle(
-        parts,
-        await new Turn(parts, lease).run(claim.before.seq === 0 ? 1 : claim.before.inbox.length),
-      );
+      await afterEnd(deps, await runTurn({ deps, writer, slot, draining: drain.signal }));
     } catch (err) {
-      // Its lease now runs out, and recovery settles the task.
-      if (!(err instanceof LeaseLost))
-        log.error({ err, taskId: claim.task.origin.id }, "Could not finish a turn");
+      // Its lease now runs out, and recovery takes over.
+      if (!(err instanceof LeaseLost)) log.error({ err, taskId: writer.lease.id }, "Could not finish a turn");
     } finally {
-      clearTimeout(limit);
-      leases.delete(lease);
-      lease.release();
+      running.delete(writer);
+      writer.close();
     }
   }
 
-  function runTraced(claim: Draft): Promise<void> {
+  scheduler.open((claim, slot) => {
     const { origin, turn, traceparent } = claim.task;
     const attributes = { "berth.task.id": origin.id, "berth.agent.id": origin.agentId, "berth.turn": turn };
     const parent = propagation.extract(ROOT_CONTEXT, { traceparent });
     return tracer.startActiveSpan("turn", { attributes }, parent, (span) =>
-      run(claim).finally(() => span.end()),
+      run(claim, slot).finally(() => span.end()),
     );
-  }
+  });
 
-  async function claim(count: number): Promise<Draft[]> {
-    const claims = await claimTasks(db, replica, count);
-    claims.forEach(feed.publish);
-    return claims;
-  }
-
-  slots.open({ run: runTraced, wake: () => claiming.wake() });
-  const claiming = startLoop({ name: "claim", everyMs: 1000, log }, () => slots.claimQueued(claim));
-  const stopListening = feed.onNotice(({ state }) => state === "submitted" && claiming.wake());
   const heartbeat = startLoop(
     { name: "heartbeat", everyMs: (replica.leaseSeconds * 1000) / 4, log },
     async () => {
-      if (leases.size > 0) await setLeases(db, held(), replica.leaseSeconds);
+      const leases = [...running.keys()].map(({ lease }) => lease);
+      if (leases.length > 0) await setLeases(db, leases, replica.leaseSeconds);
     },
   );
 
   return {
-    runningTurns: () => leases.size,
-
     async stop(graceSeconds) {
-      stopListening();
-      const dropped: ReturnType<typeof held> = [];
+      handOver = new HandOver();
+      for (const drain of running.values()) drain.abort(handOver);
+
+      const dropped: Lease[] = [];
       const grace = setInterval(() => {
-        dropped.push(...held());
-        leases.forEach((lease) => lease.lose());
+        for (const writer of running.keys()) {
+          // Work that lives elsewhere can be found again from any point. A write that hangs gets one more period.
+          if (writer.task.reattachable && !writer.signal.aborted) writer.abort(handOver);
+          else {
+            dropped.push(writer.lease);
+            writer.lose();
+          }
+        }
       }, graceSeconds * 1000);
-      await Promise.all([slots.close(), claiming.stop()]);
+      await scheduler.close();
       clearInterval(grace);
       await heartbeat.stop();
       if (dropped.length > 0) await setLeases(db, dropped, 0);

@@ -231,6 +231,33 @@ describe("a failing endpoint", () => {
     for (const task of stuck) await settled(task);
     expect(count("/dead")).toBe(60);
   });
+
+  test("that hangs for as many keys as would fill a replica delays no other key", async () => {
+    const held = gate();
+    const hook = await startReceiver(({ path }) => (path === "/alive" ? 204 : held.then(() => 204)));
+    const tasks = [];
+    for (let key = 0; key < 4; key++) {
+      const client = caller(await owner.issueKey(echo.id));
+      tasks.push(await client.send("Hello"));
+    }
+    // More than the limit for a task allows, which spares this test five hundred tasks.
+    const data = tasks.flatMap(({ id }) =>
+      Array.from({ length: 128 }, (_, n) => ({ taskId: id, name: `${n}`, url: `${hook.url}/${n}` })),
+    );
+    await db.pushConfig.createMany({
+      data: data.map((config) => ({ ...config, dialect: "1.0", deliveredSeq: 0, dueAt: new Date(0) })),
+    });
+    await eventually(() => hook.requests.length > 450);
+
+    const stranger = await signUp(berth.url);
+    const keys = [await owner.issueKey(echo.id), await stranger.issueKey((await stranger.createAgent()).id)];
+    for (const key of keys) await settled(await send({ url: `${hook.url}/alive` }, caller(key)));
+    // Not one of the others had to time out for that.
+    const stuck = { taskId: { in: tasks.map(({ id }) => id) } };
+    expect(await db.pushAttempt.count({ where: { config: stuck } })).toBe(0);
+    await db.pushConfig.updateMany({ where: stuck, data: { name: null, lease: null, dueAt: null } });
+    held.open();
+  });
 });
 
 test("the owner can have a delivered event sent again, and nobody else can", async () => {

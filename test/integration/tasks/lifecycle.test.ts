@@ -95,7 +95,7 @@ test("a message to a working task is read before the task may complete", async (
   await first.end(text("One"));
 
   const second = await puppet.next(task);
-  expect(second.input).toMatchObject({ turn: 1, step: 2 });
+  expect(second.input).toMatchObject({ turn: 2, step: 1 });
   expect(second.input.transcript.map(({ kind }) => kind)).toEqual(["message", "artifact", "message"]);
   expect(texts(second.input.messages)).toEqual(["Second"]);
   await second.end(text("Two"));

@@ -1,151 +1,242 @@
-/** Random sends, retries, cancels and crashes, against a few lines that say what should come of them. */
+/**
+ * Random sends, retries, cancels, crashes and deploys. Nothing here predicts what the engine does: it notes what
+ * callers sent and what the agent did, and after every move holds the stored tasks against the promises.
+ */
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { textOf } from "@/lib/content";
+import { isEnded } from "@/lib/task-state";
+import { setBudget } from "@/server/billing/balances";
 import { checkBooks } from "@/server/tasks/check-books";
-import { receiptOf } from "@/server/tasks/view";
-import { openTestCore } from "@/test/support/berth";
+import { artifactsOf, historyOf, receiptOf } from "@/server/tasks/view";
+import { eventually, openTestCore } from "@/test/support/berth";
 import {
   connectionLost,
   expireLeases,
   priced,
   reserve,
   seedCaller,
+  skipWaits,
   startEngine,
   usage,
 } from "@/test/support/engine";
 
 const core = await openTestCore();
-const [budget, price, hold, stepCost, inputCost] = [700, 100, 110, 50, 10];
+const [price, stepCost, canceledCallCost] = [100, 50, 11];
+const sum = (items, amountOf) => items.reduce((total, item) => total + amountOf(item), 0);
 
-const isOpen = (task) => ["working", "input-required"].includes(task.state);
-const heldBy = (task) => (isOpen(task) ? price : 0) + (task.reserved ? hold : 0);
-const sum = (tasks, amountOf) => tasks.reduce((total, task) => total + amountOf(task), 0);
-const room = (tasks) => budget - sum(tasks, (task) => task.spent + heldBy(task));
+/** `calls` are the model calls that the agent finished, in order, each with how it ended and what it said. */
+const newJob = (request, real) => ({
+  request,
+  real,
+  sent: [request],
+  calls: [],
+  step: undefined,
+  began: false,
+});
 
-const model = {
-  newTurn: (task) =>
-    Object.assign(task, { state: "working", unread: false, reserved: false, turnSpent: 0, starting: true }),
-  end: (task, state, charge = 0) =>
-    Object.assign(task, { state, reserved: false, spent: task.spent + charge }),
-  endStep(task, type) {
-    const cost = task.reserved ? stepCost : 0;
-    Object.assign(task, { reserved: false, spent: task.spent + cost, turnSpent: task.turnSpent + cost });
-    if (type === "ask") return task.unread ? model.newTurn(task) : model.end(task, "input-required");
-    if (type === "complete" && !task.unread) return model.end(task, "completed", price);
-    Object.assign(task, { unread: false, starting: true });
+/** The calls up to the last answer or question. The caller has had something for those, so nothing refunds them. */
+const delivered = ({ calls }) =>
+  calls.slice(0, calls.findLastIndex(({ type }) => type !== "continue") + 1).filter(({ lost }) => !lost);
+
+const promises = {
+  "a whole answer is paid for, with the price once, and nothing else pays the price"(job, task, rows) {
+    const answered = job.calls.some(({ type }) => type === "complete");
+    expect(rows.filter(([key]) => key === "task")).toEqual(answered ? [["task", price]] : []);
+    expect(receiptOf(task).costMicroUsd).toBeGreaterThanOrEqual(
+      delivered(job).length * stepCost + (answered ? price : 0),
+    );
   },
-  crash(task) {
-    model.end(task, "failed", -task.turnSpent);
-    if (task.unread) model.newTurn(task);
+  "only finished calls are paid for, and one that the caller canceled"(job, task, rows) {
+    const ofCalls = sum(rows, ([key, amount]) => (key === "task" ? 0 : amount));
+    const canceled = task.status.state === "canceled" ? canceledCallCost : 0;
+    expect(ofCalls).toBeLessThanOrEqual(job.calls.length * stepCost + canceled);
+    expect(receiptOf(task).costMicroUsd).toBe(sum(rows, ([, amount]) => amount));
+  },
+  "work that failed before the caller had anything for it is free"(job, task, rows) {
+    if (task.status.state !== "failed") return;
+    expect(sum(rows, ([key, amount]) => (key === "task" ? 0 : amount))).toBe(
+      delivered(job).length * stepCost,
+    );
+  },
+  "what each finished call said is there once"(job, task) {
+    const said = artifactsOf(task).map(({ parts }) => textOf(parts));
+    expect(said.filter((text) => text.endsWith("."))).toEqual(job.calls.map(({ text }) => text));
+  },
+  "a resumed task shows no half answer but its last"(job, task, _rows, { onCrash }) {
+    if (onCrash !== "resume") return;
+    expect(
+      artifactsOf(task)
+        .slice(0, -1)
+        .filter(({ parts }) => !textOf(parts).endsWith(".")),
+    ).toEqual([]);
+  },
+  "a task fails only through its agent, a crash where it does not resume, or three crashes"(
+    job,
+    task,
+    _rows,
+    { onCrash },
+  ) {
+    if (task.status.state === "failed" && !job.broke)
+      expect(job.crashes).toBeGreaterThanOrEqual(onCrash === "resume" ? 3 : 1);
+  },
+  "every message that was accepted is kept once, and read before the task completes"(job, task) {
+    const kept = historyOf(task).filter(({ role }) => role === "ROLE_USER");
+    expect(kept.map(({ messageId }) => messageId)).toEqual(job.sent.map(({ message }) => message.messageId));
+    if (task.status.state === "completed") expect(task.inbox).toEqual([]);
+  },
+  "ended is final"(job, task) {
+    if (job.ended) expect(task).toEqual(job.ended);
+    else if (isEnded(task.status.state)) job.ended = task;
   },
 };
 
-const outcome = (type) => ({ type, question: [{ text: "Which?" }] });
+/** Whether the step may call its model. */
+async function beginCall(job) {
+  if (!job.began) await job.step.emit(reserve, { type: "text", text: "Ha" });
+  // A step that is refused its hold is closed a moment before it is aborted.
+  await new Promise(setImmediate);
+  job.began = !job.step.signal.aborted;
+  if (!job.began) job.step = undefined;
+  return job.began;
+}
 
-async function crash(world, survivor?) {
+async function endCall(job, type) {
+  if (!job.step || !(await beginCall(job))) return;
+  const rest = `lf ${job.calls.length}.`;
+  await job.step.end({ type: "text", text: rest }, usage, { type, question: [{ text: "Which?" }] });
+  job.calls.push({ type, text: `Ha${rest}` });
+  Object.assign(job, { step: undefined, began: false });
+}
+
+async function crash(world) {
   await world.engine.crash();
   await expireLeases(core);
-  for (const task of world.tasks) if (task.state === "working" && task !== survivor) model.crash(task);
+  for (const job of world.jobs) {
+    Object.assign(job, { step: undefined, began: false, crashes: (job.crashes ?? 0) + 1 });
+    if (world.onCrash === "fail") for (const call of job.calls) call.lost ||= !delivered(job).includes(call);
+  }
   world.engine = startEngine(core);
 }
 
-/** Each makes a move on the real engine and in the model. One that does not apply to the task does nothing. */
+const refusedAs = (codes) => (error) => void expect(codes).toContain(error.code);
+
+/** One that does not apply to the task does nothing. */
 const moves = {
-  async send({ engine, caller, tasks }) {
-    const request = caller.request("Hello");
-    const task = { request, real: (await engine.send(request)).task, spent: 0, state: "rejected" };
-    tasks.push(room(tasks) >= price ? model.newTurn(task) : task);
+  async send({ engine, caller, jobs }, _job, _type, maxCostMicroUsd) {
+    const request = caller.request("Hello", { maxCostMicroUsd });
+    jobs.push(newJob(request, (await engine.send(request)).task));
   },
-  async retry({ engine }, task) {
-    if (task.state === "rejected") return;
-    expect(await engine.send(task.request)).toMatchObject({
-      replayed: true,
-      task: { origin: task.real.origin },
-    });
+  /** It is free, unless the first try ran out of money and there is more by now than when it did. */
+  async retry(world, job) {
+    const { task, replayed } = await world.engine.send(job.request);
+    const first = world.jobs.findLast(({ request }) => request === job.request);
+    if (replayed) return expect(task.origin.id).toBe(first.real.origin.id);
+    expect(first.ended?.status.state).toBe("rejected");
+    expect(textOf(first.ended.status.message.parts)).toMatch(/budget/);
+    expect(world.room).toBeGreaterThan(first.roomAtEnd);
+    world.jobs.push(newJob(job.request, task));
   },
-  async followUp({ engine, caller }, task) {
-    const request = caller.request("More", { taskId: task.real.origin.id });
-    if (!isOpen(task)) return expect(engine.send(request)).rejects.toMatchObject({ code: "task-ended" });
-    await engine.send(request);
-    task.request = request;
-    if (task.state === "working") task.unread = true;
-    else model.newTurn(task);
+  async followUp({ engine, caller }, job, _type, maxCostMicroUsd) {
+    const request = caller.request("More", { taskId: job.real.origin.id, maxCostMicroUsd });
+    await engine.send(request).then(() => job.sent.push(request), refusedAs(["task-ended", "forbidden"]));
   },
-  async cancel({ engine, caller }, task) {
-    const canceling = caller.cancel(engine, task.real);
-    if (!isOpen(task) && task.state !== "canceled")
-      return expect(canceling).rejects.toMatchObject({ code: "task-not-cancelable" });
-    await canceling;
-    model.end(task, "canceled", task.reserved ? inputCost : 0);
+  async cancel({ engine, caller }, job) {
+    await caller.cancel(engine, job.real).catch(refusedAs(["task-not-cancelable"]));
+    job.step = undefined;
   },
-  async reserve({ tasks }, task) {
-    if (task.state !== "working" || task.reserved) return;
-    await task.step.emit(reserve);
-    if (room(tasks) >= hold) task.reserved = true;
-    else model.end(task, "rejected");
+  raiseBudget: (world) => setBudget(core.db, world.caller.keyId, (world.budget += 200)),
+  beginCall: (_world, job) => job.step && beginCall(job),
+  endCall: (_world, job, type) => endCall(job, type),
+  async fail(_world, job) {
+    if (!job.step) return;
+    await job.step.fail(new Error("The provider is down"));
+    Object.assign(job, { step: undefined, broke: true });
   },
-  async endStep(_world, task, type) {
-    if (task.state !== "working") return;
-    await task.step.end(usage, outcome(type));
-    model.endStep(task, type);
-  },
-  async fail(_world, task) {
-    if (task.state !== "working") return;
-    await task.step.fail(new Error("The provider is down"));
-    model.end(task, "failed", -task.turnSpent);
-  },
-  crash: (world) => crash(world),
-  async crashBeforeFinish(world, task, type) {
-    if (task.state !== "working" || type === "continue" || (type === "complete" && task.unread)) return;
+  crash,
+  async crashBeforeFinish(world, job, type) {
+    if (!job.step || !(await beginCall(job))) return;
     world.engine.link.around = (run, values) =>
       values.includes('"new_state":true') ? Promise.reject(connectionLost()) : run();
-    await task.step.end(usage, outcome(type));
-    model.endStep(task, type);
-    await crash(world, task);
+    await endCall(job, type);
+    await crash(world);
+  },
+  /** Every step is shorter than the drain. */
+  async deploy(world, _job, type) {
+    const drained = world.engine.drain();
+    for (const job of world.jobs) await endCall(job, type);
+    await drained;
+    expect(world.engine.puppet.waiting).toEqual([]);
+    await world.engine.close();
+    world.engine = startEngine(core);
   },
 };
 
-async function agree({ engine, caller, tasks }) {
-  for (const task of tasks) {
-    if (task.starting) Object.assign(task, { starting: false, step: await engine.puppet.next(task.real) });
-    expect(receiptOf(await caller.reach(engine, task.real, task.state)).costMicroUsd).toBe(task.spent);
+/** Waits until each task is at rest, or its agent has been given its next step. */
+async function comeToRest({ engine, caller }, job) {
+  const isNext = ({ input }) => input.taskId === job.real.origin.id;
+  return eventually(
+    async () => {
+      await skipWaits(core);
+      if (engine.puppet.waiting.some(isNext)) job.step = await engine.puppet.next(job.real);
+      const task = await caller.get(engine, job.real);
+      return (job.step || !["submitted", "working"].includes(task.status.state)) && task;
+    },
+    { everyMs: 2 },
+  );
+}
+
+async function keepsPromises(world) {
+  for (const job of world.jobs) await comeToRest(world, job);
+  const { spentMicroUsd, heldMicroUsd } = await world.caller.balance();
+  world.room = world.budget - spentMicroUsd - heldMicroUsd;
+  expect(world.room).toBeGreaterThanOrEqual(0);
+  for (const job of world.jobs) {
+    const [task, rows] = [
+      await world.caller.get(world.engine, job.real),
+      await world.caller.ledger(job.real),
+    ];
+    if (!job.ended) job.roomAtEnd = world.room;
+    for (const [promise, check] of Object.entries(promises)) {
+      try {
+        check(job, task, rows, world);
+      } catch (cause) {
+        throw new Error(`Broken: ${promise}`, { cause });
+      }
+    }
   }
-  expect(engine.puppet.waiting).toEqual([]);
-  expect(await caller.balance()).toMatchObject({
-    spentMicroUsd: sum(tasks, ({ spent }) => spent),
-    heldMicroUsd: sum(tasks, heldBy),
-  });
 }
 
 const weights = {
   send: 3,
-  retry: 1,
-  followUp: 3,
+  retry: 3,
+  followUp: 4,
   cancel: 1,
-  reserve: 5,
-  endStep: 5,
-  fail: 1,
+  raiseBudget: 1,
+  beginCall: 3,
+  endCall: 8,
+  fail: 2,
   crash: 1,
-  crashBeforeFinish: 2,
+  crashBeforeFinish: 1,
+  deploy: 1,
 };
 const move = fc.tuple(
   fc.oneof(...Object.entries(weights).map(([name, weight]) => ({ weight, arbitrary: fc.constant(name) }))),
-  fc.nat(2),
+  fc.constantFrom(0, 0, 0, 1, 2),
   fc.constantFrom("continue", "ask", "complete"),
+  fc.constantFrom(undefined, undefined, 250, 0),
 );
 
-test("the engine and the ledger agree with the model after every move", () =>
+test.each(["fail", "resume"])("every promise holds after every move, with onCrash: %s", (onCrash) =>
   fc.assert(
-    fc.asyncProperty(fc.array(move, { minLength: 15, maxLength: 40 }), async (script) => {
-      const world = {
-        engine: startEngine(core),
-        caller: await seedCaller(core, { ...priced, budget }),
-        tasks: [],
-      };
+    fc.asyncProperty(fc.array(move, { minLength: 20, maxLength: 40 }), async (script) => {
+      const budget = 700;
+      const caller = await seedCaller(core, { ...priced, budget, onCrash });
+      const world = { engine: startEngine(core), caller, jobs: [], budget, onCrash };
       try {
-        for (const [name, back, type] of [["send", 0], ...script]) {
-          await moves[name](world, world.tasks.at(-1 - back) ?? world.tasks[0], type);
-          await agree(world);
+        for (const [name, back, ...details] of [["send", 0], ...script]) {
+          await moves[name](world, world.jobs.at(-1 - back) ?? world.jobs[0], ...details);
+          await keepsPromises(world);
         }
         expect(await checkBooks(core.db)).toEqual([]);
       } finally {
@@ -153,5 +244,6 @@ test("the engine and the ledger agree with the model after every move", () =>
         await core.db.workspace.deleteMany();
       }
     }),
-    { seed: 20_261_225, numRuns: 20, endOnFailure: true },
-  ));
+    { seed: 20_261_225, numRuns: 10, endOnFailure: true },
+  ),
+);

@@ -43,13 +43,47 @@ test("a free step leaves a ledger row too", async () => {
   expect(await caller.ledger(task)).toEqual([["task:1:1", 0]]);
 });
 
-test("a charge never exceeds its hold", async () => {
+test.each([
+  ["in full, where there is money to spare", {}, {}, 15_000, undefined],
+  ["up to the budget, and marked as cut", { budget: 1000 }, {}, 900, true],
+  ["up to the cap, and marked as cut", {}, { maxCostMicroUsd: 400 }, 300, true],
+])("usage beyond the hold is charged %s", async (_, spec, more, amount, cut) => {
+  const { caller, task, step } = await begin(spec, more);
+  await step.end(
+    reserve,
+    { type: "text", text: "Whole" },
+    { type: "usage", inputTokens: 5000, outputTokens: 5000 },
+  );
+  const done = await caller.reach(engine, task, "completed");
+  expect(await caller.ledger(task)).toEqual([
+    ["task:1:1", amount],
+    ["task", 100],
+  ]);
+  expect(artifactsOf(done)).toMatchObject([{ parts: [{ text: "Whole" }] }]);
+  expect(receiptOf(done).cut).toBe(cut);
+  expect(await core.db.ledgerEntry.count({ where: { taskId: task.origin.id, cut: true } })).toBe(cut ? 1 : 0);
+});
+
+test("an estimate never exceeds its hold", async () => {
   const { caller, task, step } = await begin();
-  await step.end(reserve, { type: "usage", inputTokens: 5000, outputTokens: 5000 });
+  await step.end(reserve, { type: "text", text: "x".repeat(4000) });
   expect(await caller.ledger(task)).toEqual([
     ["task:1:1", 110],
     ["task", 100],
   ]);
+});
+
+test("cached and reasoning tokens are kept apart, in the ledger and on the receipt", async () => {
+  const { caller, task, step } = await begin();
+  const details = { cacheReadTokens: 6, cacheWriteTokens: 3, reasoningTokens: 15 };
+  await step.end(reserve, { ...usage, ...details });
+  expect(receiptOf(await caller.reach(engine, task, "completed"))).toMatchObject({
+    ...details,
+    costMicroUsd: 150,
+  });
+  expect(await core.db.ledgerEntry.findFirst({ where: { taskId: task.origin.id, step: 1 } })).toMatchObject(
+    details,
+  );
 });
 
 test.each([[[]], [[{ type: "usage", inputTokens: NaN, outputTokens: -1 }]]])(
@@ -126,6 +160,8 @@ test.each([
 
     const rejected = await caller.reach(engine, task, "rejected");
     expect(textOf(rejected.status.message.parts)).toMatch(why);
+    // The price, the step that is paid for and the hold that was refused: what would have been enough.
+    expect(textOf(rejected.status.message.parts)).toContain("$0.00026");
     expect(artifactsOf(rejected)).toEqual([]);
     expect(await caller.balance()).toMatchObject({ heldMicroUsd: 0, spentMicroUsd: 50 });
   },

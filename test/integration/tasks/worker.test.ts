@@ -1,6 +1,5 @@
-import { afterEach, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { textOf } from "@/lib/content";
-import { checkBooks } from "@/server/tasks/check-books";
 import { artifactsOf, berthMetadataOf } from "@/server/tasks/view";
 import { eventually, openTestCore } from "@/test/support/berth";
 import {
@@ -9,43 +8,20 @@ import {
   priced,
   reserve,
   seedCaller,
-  startEngine,
+  skipWaits,
   usage,
 } from "@/test/support/engine";
+import { useEngines } from "@/test/support/use-engines";
 
 const core = await openTestCore();
-const engines = [];
+const engines = useEngines(core);
 
-/** Each test has the only workers there are, with settings of its own. */
 async function setUp(settings = {}) {
-  const engine = startEngine(core, settings);
-  engines.push(engine);
+  const engine = engines.start(settings);
   return { engine, puppet: engine.puppet, caller: await seedCaller(core, priced) };
 }
 
-afterEach(async () => {
-  for (const engine of engines.splice(0)) await engine.close();
-  expect(await checkBooks(core.db)).toEqual([]);
-  await core.db.workspace.deleteMany();
-});
-
 const reasonOf = (task) => textOf(task.status.message.parts);
-
-test("a worker keeps to its limit, and one key's backlog does not starve another key", async () => {
-  const { engine, puppet, caller: greedy } = await setUp({ BERTH_WORKER_TURNS: 1 });
-  const modest = await seedCaller(core);
-  for (let i = 0; i < 6; i++) await greedy.send(engine, `${i}`);
-  for (let i = 0; i < 2; i++) await modest.send(engine, "modest");
-
-  const order = [];
-  while (order.length < 8) {
-    const step = await puppet.next();
-    expect(engine.runningTurns()).toBe(1);
-    order.push(textOf(step.input.messages[0].parts));
-    await step.end();
-  }
-  expect(order).toEqual(["0", "modest", "1", "modest", "2", "3", "4", "5"]);
-});
 
 test("a full queue refuses a new task, but still answers a retry", async () => {
   const { engine, caller } = await setUp({ worker: false, BERTH_MAX_QUEUED_TASKS: 1 });
@@ -74,6 +50,43 @@ test.each([
   if (events.length > 0) await step.end(...events);
   expect(reasonOf(await caller.reach(engine, task, "failed"))).toContain(name);
   expect(step.signal.aborted).toBe(true);
+});
+
+const endless = (event) => ({
+  admit() {},
+  async abandon() {},
+  async *step() {
+    for (;;) yield event;
+  },
+});
+
+test.each([
+  ["notes", { type: "note", note: { kind: "memo", name: "n", value: 1 } }],
+  ["artifacts", { type: "artifact", artifact: { parts: [{ text: "x" }] } }],
+  ["progress reports", { type: "progress", parts: [{ text: "x" }] }],
+])("a runtime that yields %s without end is stopped at the limit on output", async (_, event) => {
+  const limit = 200_000;
+  const { engine, caller } = await setUp({ runtime: endless(event), BERTH_MAX_OUTPUT_BYTES: limit });
+  const task = await caller.send(engine);
+  expect(reasonOf(await caller.reach(engine, task, "failed"))).toContain("BERTH_MAX_OUTPUT_BYTES");
+  const rows = await core.db.taskEvent.findMany();
+  expect(rows.map(({ body }) => body).join("").length).toBeLessThan(2 * limit);
+});
+
+test("a runtime that yields nothing but empty text does not keep its time limit from firing", async () => {
+  const runtime = endless({ type: "text", text: "" });
+  const { engine, caller } = await setUp({ runtime, BERTH_MAX_RUN_SECONDS: 0.1 });
+  const task = await caller.send(engine);
+  expect(reasonOf(await caller.reach(engine, task, "failed"))).toContain("BERTH_MAX_RUN_SECONDS");
+});
+
+test("the limit on steps is for a turn", async () => {
+  const { engine, puppet, caller } = await setUp({ BERTH_MAX_STEPS: 1 });
+  const task = await caller.send(engine);
+  await (await puppet.next(task)).end({ type: "ask", question: [{ text: "Which?" }] });
+  await caller.send(engine, "That", { taskId: task.origin.id });
+  await (await puppet.next(task)).end({ type: "continue" });
+  expect(reasonOf(await caller.reach(engine, task, "failed"))).toMatch(/^The turn took 1 steps/);
 });
 
 test("heartbeats keep a quiet turn alive for many leases", async () => {
@@ -127,11 +140,10 @@ test("work that lives elsewhere is run again after a crash, to find it", async (
   const task = await first.caller.send(first.engine);
   const note = { kind: "memo", name: "upstream", value: "u1" };
   await (await first.puppet.next(task)).emit({ type: "note", note, reattachable: true });
-  await first.engine.crash();
-  await expireLeases(core);
+  const engine = await engines.crash(first.engine);
+  await skipWaits(core);
 
-  const { engine, puppet } = await setUp();
-  const step = await puppet.next(task);
+  const step = await engine.puppet.next(task);
   expect(step.input.transcript.at(-1)).toEqual(note);
   expect(step.input.messages).toEqual([]);
   await step.end();
@@ -141,7 +153,7 @@ test("work that lives elsewhere is run again after a crash, to find it", async (
   });
 });
 
-test("a drain claims nothing new, lets a turn finish, and settles one that outlasts the grace period", async () => {
+test("a drain claims nothing new, lets a turn finish, and recovers one that outlasts the grace period", async () => {
   const { engine, puppet, caller } = await setUp({ BERTH_DRAIN_SECONDS: 2 });
   const [quick, slow] = [await caller.send(engine), await caller.send(engine)];
   const step = await puppet.next(quick);

@@ -1,17 +1,21 @@
 import type { LoggedEvent, TaskEvent } from "./events";
-import { apply, type Task } from "./task";
+import { Fold } from "./fold";
+import type { Task } from "./task";
 
 /** Events that are about to be added to a task, and the task that they would make. It commits whole or not at all. */
-export class Draft {
+export class TaskChange {
   readonly events: LoggedEvent[] = [];
   readonly at: string;
-  task: Task;
+  /** It changes in place as events are added. */
+  readonly task: Task;
+  private readonly fold: Fold;
 
   constructor(
     readonly before: Task,
     now = new Date().toISOString(),
   ) {
-    this.task = before;
+    this.fold = new Fold(before);
+    this.task = this.fold.task;
     // Replicas' clocks differ, but a task's time never runs backwards.
     this.at = now > before.status.at ? now : before.status.at;
   }
@@ -20,7 +24,7 @@ export class Draft {
     for (const event of events) {
       const logged = { seq: this.task.seq + 1, at: this.at, event };
       this.events.push(logged);
-      this.task = apply(this.task, logged);
+      this.fold.apply(logged);
     }
   }
 

@@ -2,9 +2,10 @@
 import { fromColumn } from "../../core/columns";
 import { Prisma } from "../../core/database";
 import type { LoggedEvent } from "../events";
-import { apply, blankTask, type Task, type TaskOrigin } from "../task";
+import { fold } from "../fold";
+import { blankTask, type Task, type TaskOrigin } from "../task";
 
-export interface TaskRow {
+export interface StoredTask {
   origin: string;
   snapshot: string | null;
   tail: string | null;
@@ -18,8 +19,8 @@ export const eventsAsJson = Prisma.sql`
 
 export const parseEvents = (json: string | null): LoggedEvent[] => (json === null ? [] : JSON.parse(json));
 
-/** The columns of a TaskRow, from a row `t` of tasks. */
-export const taskColumns = Prisma.sql`
+/** The columns of a StoredTask, from a row `t` of tasks. */
+export const storedTask = Prisma.sql`
   json_build_object(
     'id', t.id, 'workspaceId', t.workspace_id, 'agentId', t.agent_id, 'keyId', t.key_id, 'contextId', t.context_id,
     'alias', t.alias, 'parentId', t.parent_id, 'hidden', t.hidden,
@@ -29,7 +30,7 @@ export const taskColumns = Prisma.sql`
     SELECT ${eventsAsJson} FROM task_events e WHERE e.task_id = t.id AND e.seq > t.snapshot_seq
   ) END AS tail`;
 
-export function taskFromRow(row: TaskRow): Task {
+export function readTask(row: StoredTask): Task {
   const stored: TaskOrigin = JSON.parse(row.origin);
   const origin = {
     ...stored,
@@ -37,5 +38,5 @@ export function taskFromRow(row: TaskRow): Task {
     alias: stored.alias && fromColumn(stored.alias),
   };
   const snapshot: Task = { ...blankTask(origin), ...(row.snapshot && JSON.parse(row.snapshot)) };
-  return parseEvents(row.tail).reduce(apply, snapshot);
+  return fold(snapshot, parseEvents(row.tail));
 }

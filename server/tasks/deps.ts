@@ -4,16 +4,16 @@ import type { Reader } from "./follow";
 import type { Runtime } from "./runtime";
 import type { Replica } from "./sql/notices";
 import type { Store } from "./store";
-import type { Slots } from "./worker/slots";
+import type { Scheduler } from "./worker/scheduler";
 
 /** What the engine's use cases work with. */
-export interface Parts extends Core {
+export interface EngineDeps extends Core {
   replica: Replica;
   runtime: Runtime;
   feed: Feed;
   store: Store;
   reader: Reader;
-  slots: Slots;
+  scheduler: Scheduler;
   /** How many of the key's tasks are waiting for a worker. */
   countQueued(keyId: string): Promise<number>;
 }

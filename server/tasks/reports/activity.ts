@@ -1,0 +1,78 @@
+/** Counts of tasks and recoveries, for the live feed, the usage page and the metrics. */
+import type { PageQuery } from "@/lib/contracts/route";
+import { endedStates, taskStates, type TaskState } from "@/lib/task-state";
+import { Prisma, type Db } from "../../core/database";
+import { newestFirst, toPage } from "../../core/paging";
+
+/** A workspace's tasks that are working, have had a new status since then, or are among `ids`. */
+export async function findActiveTasks(
+  db: Db,
+  workspaceId: string,
+  since: Date,
+  ids: string[],
+  limit: number,
+) {
+  const rows = await db.task.findMany({
+    where: {
+      workspaceId,
+      OR: [
+        // Naming every state lets the index on state and time serve.
+        { state: { in: [...taskStates] }, statusAt: { gte: since } },
+        { state: "working" },
+        { id: { in: ids } },
+      ],
+    },
+    select: { id: true, agentId: true, keyId: true, state: true, seq: true },
+    take: limit,
+  });
+  return rows.map((row) => ({ ...row, state: row.state as TaskState }));
+}
+
+/** What a report by `workspace_id`, `agent_id`, `key_id` and `created_at` reads, and what it may say of each group. */
+export const taskFigures = {
+  from: Prisma.sql`tasks`,
+  measures: Prisma.sql`count(*)::int AS tasks,
+    count(*) FILTER (WHERE state = 'completed')::int AS completed,
+    count(*) FILTER (WHERE state = 'failed')::int AS failed,
+    count(*) FILTER (WHERE state = 'rejected')::int AS rejected,
+    date_part('epoch', sum(status_at - created_at) FILTER (WHERE state = 'completed')) * 1000 AS "latencyMs"`,
+};
+
+/** A relation to join by `id`, for whatever follows tasks' logs: whose each is, how long, and whether it can grow. */
+export const taskHeads = Prisma.sql`(
+  SELECT id, workspace_id, key_id, seq, state = ANY (${endedStates}::text[]) AS ended FROM tasks)`;
+
+/** Tasks go with their key. An agent's work for another agent's caller therefore counts under its parent's. */
+export const countTasksOf = async (db: Db, key: { workspaceId: string; agentId?: string }) => ({
+  tasks: await db.task.count({ where: { key } }),
+  openTasks: await db.task.count({ where: { key, state: { notIn: [...endedStates] } } }),
+});
+
+export async function countInstance(db: Db) {
+  const states = await db.task.groupBy({ by: ["state"], _count: true });
+  const queue = await db.task.aggregate({
+    where: { dueAt: { not: null } },
+    _count: true,
+    _min: { statusAt: true },
+  });
+  const decisions = await db.recovery.groupBy({ by: ["decision"], _count: true });
+  return {
+    byState: new Map(states.map(({ state, _count }) => [state, _count])),
+    queued: queue._count,
+    queuedSince: queue._min.statusAt,
+    recoveries: new Map(decisions.map(({ decision, _count }) => [decision, _count])),
+  };
+}
+
+export async function listRecoveries(
+  db: Db,
+  workspaceId: string,
+  query: PageQuery & { taskId?: string; agentId?: string },
+) {
+  const { taskId, agentId } = query;
+  const rows = await db.recovery.findMany(newestFirst(query, { workspaceId, taskId, agentId }));
+  return toPage(
+    rows.map((row) => ({ ...row, found: JSON.parse(row.found), refundedMicroUsd: row.refunded })),
+    query,
+  );
+}

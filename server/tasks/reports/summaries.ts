@@ -1,0 +1,54 @@
+/** Tasks as their owner sees them in a list: from their rows alone, without their logs. */
+import type { Waiting } from "@/lib/contracts/tasks";
+import { findCurrentVersion } from "../../agents/versions";
+import { fromColumn } from "../../core/columns";
+import type { Db, Prisma } from "../../core/database";
+import { countRunning } from "../sql/queues";
+
+interface Queued {
+  workspaceId: string;
+  agentId: string;
+  dueAt: Date | null;
+}
+
+/** The limit of each of the tasks' agents that has reached it. */
+async function findFullAgents(db: Db, tasks: Queued[]): Promise<Map<string, number>> {
+  const limits = new Map<string, number>();
+  for (const [agentId, workspaceId] of new Map(tasks.map((task) => [task.agentId, task.workspaceId]))) {
+    const limit = (await findCurrentVersion(db, workspaceId, agentId))?.spec.maxConcurrentTurns;
+    if (limit) limits.set(agentId, limit);
+  }
+  if (limits.size === 0) return limits;
+  const running = await countRunning(db, [...limits.keys()]);
+  return new Map([...limits].filter(([id, limit]) => (running.get(id) ?? 0) >= limit));
+}
+
+function waitingOf({ agentId, dueAt }: Queued, fullAgents: Map<string, number>): Waiting | null {
+  if (!dueAt) return null;
+  if (dueAt.getTime() > Date.now()) return { reason: "back-off", until: dueAt.toISOString() };
+  const limit = fullAgents.get(agentId);
+  return limit ? { reason: "agent-limit", limit } : { reason: "worker" };
+}
+
+export async function findSummaries(db: Db, where: Prisma.TaskWhereInput, order: "asc" | "desc") {
+  const rows = await db.task.findMany({ where, orderBy: { id: order }, omit: { snapshot: true } });
+  const fullAgents = await findFullAgents(
+    db,
+    rows.filter(({ dueAt }) => dueAt),
+  );
+  return rows.map((row) => ({
+    ...row,
+    contextId: fromColumn(row.contextId),
+    preview: fromColumn(row.preview),
+    costMicroUsd: row.spent,
+    totalCostMicroUsd: row.spent + row.childrenSpent,
+    waiting: waitingOf(row, fullAgents),
+  }));
+}
+
+/** A task and its children, oldest first. */
+export const findFamily = (db: Db, id: string) =>
+  findSummaries(db, { OR: [{ id }, { parentId: id }] }, "asc");
+
+export const findLastSeq = async (db: Db, workspaceId: string, id: string) =>
+  (await db.task.findUnique({ where: { id, workspaceId }, select: { seq: true } }))?.seq;

@@ -1,0 +1,56 @@
+/** The tasks that wait for a worker. Those of one key at one agent are a queue, in the order of `due_at`. */
+import type { Tx } from "../../core/database";
+
+export interface Queue {
+  workspaceId: string;
+  keyId: string;
+  agentId: string;
+  /** The agent's current version, or 0 once it is deleted. */
+  version: number;
+  /** Of its first task. */
+  dueAt: Date;
+}
+
+/** Those whose first task is due. It skips through the index from one to the next, so their length costs nothing. */
+export const findQueues = (tx: Tx) => tx.$queryRaw<Queue[]>`
+  -- prepare: find-queues
+  WITH RECURSIVE heads AS (
+    (SELECT workspace_id, key_id, agent_id, due_at FROM tasks WHERE due_at IS NOT NULL
+     ORDER BY key_id, agent_id, due_at LIMIT 1)
+    UNION ALL
+    SELECT next.* FROM heads h, LATERAL (
+      SELECT workspace_id, key_id, agent_id, due_at FROM tasks
+      WHERE due_at IS NOT NULL AND (key_id, agent_id) > (h.key_id, h.agent_id)
+      ORDER BY key_id, agent_id, due_at LIMIT 1
+    ) next
+  )
+  SELECT workspace_id AS "workspaceId", key_id AS "keyId", agent_id AS "agentId", due_at AS "dueAt",
+    coalesce((SELECT version FROM agents WHERE id = agent_id), 0) AS version
+  FROM heads WHERE due_at <= now()`;
+
+export async function countQueued(tx: Tx, keyIds: string[]): Promise<number[]> {
+  const groups = await tx.task.groupBy({
+    by: "keyId",
+    where: { dueAt: { not: null }, keyId: { in: keyIds } },
+    _count: true,
+  });
+  return keyIds.map((keyId) => groups.find((group) => group.keyId === keyId)?._count ?? 0);
+}
+
+/** How many turns of each agent have a worker, on any replica. */
+export async function countRunning(tx: Tx, agentIds: string[]): Promise<Map<string, number>> {
+  // Matched as text, or the planner might go through every task that the agents ever had.
+  const rows = await tx.$queryRaw<{ id: string; turns: number }[]>`
+    SELECT agent_id AS id, count(*)::int AS turns FROM tasks
+    WHERE state = 'working' AND claim_seq IS NOT NULL AND agent_id::text = ANY (${agentIds}::text[])
+    GROUP BY agent_id`;
+  const turns = new Map(rows.map(({ id, turns }) => [id, turns]));
+  return new Map(agentIds.map((id) => [id, turns.get(id) ?? 0]));
+}
+
+/** Those of the agents for which, until the transaction ends, no other replica claims. It waits for none. */
+export async function lockAgents(tx: Tx, agentIds: string[]): Promise<string[]> {
+  const rows = await tx.$queryRaw<{ id: string }[]>`
+    SELECT id FROM unnest(${agentIds}::text[]) AS id WHERE pg_try_advisory_xact_lock(hashtextextended(id, 0))`;
+  return rows.map(({ id }) => id);
+}

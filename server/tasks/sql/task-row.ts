@@ -1,0 +1,70 @@
+/** What goes into each column of `tasks`. A new column needs its line in the schema, and one here. */
+import { textOf } from "@/lib/content";
+import { isAtRest } from "@/lib/task-state";
+import { heldBy, receiptFor } from "../../billing/account";
+import { toColumn } from "../../core/columns";
+import type { TaskChange } from "../change";
+import type { Task } from "../task";
+import { historyOf, receiptOf } from "../view";
+
+type Columns = Record<string, (task: Task, change: TaskChange) => unknown>;
+
+/** Work that has begun goes ahead of its key's backlog: a child, or a turn that was handed over. */
+const first = new Date(0).toISOString();
+
+function dueAt({ status, origin, claim, notBefore }: Task): string | undefined {
+  if (status.state === "submitted") return origin.parentId ? first : status.at;
+  return status.state === "working" && !claim ? (notBefore ?? first) : undefined;
+}
+
+const comesToRest = (change: TaskChange) => change.changesState && isAtRest(change.task.status.state);
+
+/** Sent with every change, since the ledger and the notices need them. */
+const ids: Columns = {
+  id: ({ origin }) => origin.id,
+  workspace_id: ({ origin }) => origin.workspaceId,
+  agent_id: ({ origin }) => origin.agentId,
+  key_id: ({ origin }) => origin.keyId,
+  parent_id: ({ origin }) => origin.parentId ?? undefined,
+};
+
+const fixed: Columns = {
+  context_id: ({ origin }) => toColumn(origin.contextId),
+  alias: ({ origin }) => origin.alias && toColumn(origin.alias),
+  hidden: ({ origin }) => origin.hidden,
+  preview: (task) => toColumn(textOf(historyOf(task)[0]?.parts ?? []).slice(0, 300)),
+  created_at: ({ origin }) => origin.createdAt,
+};
+
+const changing: Columns = {
+  state: ({ status }) => status.state,
+  status_at: ({ status }) => status.at,
+  seq: ({ seq }) => seq,
+  turn: ({ turn }) => turn,
+  due_at: dueAt,
+  claim_seq: ({ claim }) => claim?.seq,
+  // It is on the database's clock, so the statement sets it.
+  lease_until: () => undefined,
+  held: ({ account }) => heldBy(account),
+  spent: ({ account }) => receiptFor(account.entries).costMicroUsd,
+  children_spent: (task) => receiptOf(task).costMicroUsd - receiptFor(task.account.entries).costMicroUsd,
+  input_tokens: ({ account }) => receiptFor(account.entries).inputTokens,
+  output_tokens: ({ account }) => receiptFor(account.entries).outputTokens,
+  unsettled: ({ unsettled }) => unsettled,
+  snapshot: (task, change) =>
+    comesToRest(change) ? JSON.stringify({ ...task, origin: undefined }) : undefined,
+  snapshot_seq: ({ seq }, change) => (comesToRest(change) ? seq : 0),
+};
+
+const ofNewTask = Object.entries({ ...ids, ...fixed, ...changing });
+const ofStoredTask = Object.entries({ ...ids, ...changing });
+
+export const allColumns = ofNewTask.map(([name]) => name);
+export const changingColumns = Object.keys(changing);
+
+export function rowOf(change: TaskChange): Record<string, unknown> {
+  const row: Record<string, unknown> = {};
+  for (const [name, valueOf] of change.before.seq === 0 ? ofNewTask : ofStoredTask)
+    row[name] = valueOf(change.task, change);
+  return row;
+}

@@ -1,0 +1,164 @@
+import { v5 as uuidFrom } from "uuid";
+import type { AgentVersion } from "../../agents/versions";
+import { tokenDetails, type TokenCounts, type Usage } from "../../billing/account";
+import { findBudgetLeft, isOverBudget } from "../../billing/balances";
+import { holdFor } from "../../billing/pricing";
+import type { TaskChange } from "../change";
+import type { EngineDeps } from "../deps";
+import type { Shortfall } from "../events";
+import type { Outcome, RuntimeEvent } from "../runtime";
+import { agentMessage, committedBy, endStep, roomUnderCap, type Report } from "../transitions";
+import { artifactsOf } from "../view";
+import { stepInput } from "./step-input";
+import type { Turn } from "./turn";
+import type { Writer } from "./writer";
+
+/** The money for a model call could not be held. */
+export class Unpaid extends Error {
+  constructor(readonly shortfall: Shortfall) {
+    super(`The ${shortfall.limit} is too small.`);
+  }
+}
+
+/** After so many events a runtime waits, so that one which never does cannot starve the replica or fill its memory. */
+const burst = 1000;
+
+const isTokenCount = (count: number) => Number.isInteger(count) && count >= 0 && count <= 10_000_000;
+
+function usageOf(counts: TokenCounts): Usage | undefined {
+  const { inputTokens, outputTokens } = counts;
+  if (![inputTokens, outputTokens].every(isTokenCount)) return undefined;
+  const usage: Usage = { inputTokens, outputTokens, estimated: false };
+  for (const detail of tokenDetails) {
+    const count = counts[detail];
+    if (count && isTokenCount(count)) usage[detail] = count;
+  }
+  return usage;
+}
+
+/**
+ * Commits a change that charges for a step. Usage may come to more than was held, and only the database knows
+ * whether the budget allows that. So it is tried in full, then with what is left, and at last within the hold.
+ */
+export async function charge(
+  { db }: EngineDeps,
+  writer: Writer,
+  usage: Usage | undefined,
+  revise: (change: TaskChange, report: Report) => void,
+): Promise<TaskChange> {
+  for (let budgetLeft = Infinity, tries = 1; ; tries++) {
+    try {
+      return await writer.writeLast((change) => revise(change, { usage, budgetLeft }));
+    } catch (error) {
+      if (!isOverBudget(error) || budgetLeft === 0) throw error;
+      budgetLeft = tries < 4 ? await findBudgetLeft(db, writer.task.origin.keyId).catch(() => 0) : 0;
+    }
+  }
+}
+
+/** One call of a runtime, whose events it turns into the task's. */
+export class Step {
+  /** What the runtime has reported, and has not been charged for. */
+  usage: Usage | undefined;
+  private outcome: Outcome | undefined;
+  private answerId: string | undefined;
+  private readonly idPrefix: string;
+  private artifactCount: number;
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly agent: AgentVersion,
+  ) {
+    const { task } = turn.writer;
+    this.idPrefix = `${task.turn}:${task.steps + 1}`;
+    this.artifactCount = artifactsOf(task).length;
+  }
+
+  async run(): Promise<void> {
+    const { deps, writer } = this.turn;
+    let count = 0;
+    for await (const event of deps.runtime.step(stepInput(this.turn, this.agent), writer.signal)) {
+      writer.signal.throwIfAborted();
+      if (this.outcome && event.type !== "note" && event.type !== "checkpoint")
+        throw new Error(`The runtime sent "${event.type}" after its outcome.`);
+      await this.handle(event);
+      if (this.outcome && this.outcome.type !== "continue") return;
+      if (++count % burst === 0)
+        await (writer.output.waitingEvents < burst / 2 ? new Promise(setImmediate) : writer.write());
+    }
+    writer.signal.throwIfAborted();
+    if (!this.outcome) await this.end({ type: "complete" });
+  }
+
+  private handle(event: RuntimeEvent): Promise<unknown> | void {
+    const { writer, draining } = this.turn;
+    const { output } = writer;
+    switch (event.type) {
+      case "text":
+        return output.text(
+          event.artifact ?? { artifactId: (this.answerId ??= this.newArtifactId()), name: "answer" },
+          event.text,
+        );
+      case "artifact": {
+        const artifact = { ...event.artifact, artifactId: event.artifact.artifactId ?? this.newArtifactId() };
+        // One without an id can never be added to, so it is whole.
+        const lastChunk = (event.lastChunk ?? !event.artifact.artifactId) || undefined;
+        return output.show({ type: "artifact", artifact, append: event.append || undefined, lastChunk });
+      }
+      case "progress":
+        return output.show({ type: "status", state: "working", message: agentMessage(event.parts) });
+      case "note": {
+        const durable = event.durable || event.reattachable || !!this.outcome || undefined;
+        const reattachable = durable && event.reattachable;
+        output.keep({
+          type: "note",
+          note: event.note,
+          durable,
+          reattachable,
+          input: event.input || undefined,
+        });
+        return durable && writer.write();
+      }
+      case "checkpoint":
+        return draining.throwIfAborted();
+      case "reserve":
+        return this.reserve(event.inputTokens);
+      case "usage":
+        this.usage = usageOf(event) ?? this.usage;
+        return;
+      default:
+        return this.end(event);
+    }
+  }
+
+  /** A step that is run again after it was voided comes to the same ids, so it replaces what it had shown. */
+  private newArtifactId(): string {
+    return uuidFrom(`${this.idPrefix}:${this.artifactCount++}`, this.turn.writer.lease.id);
+  }
+
+  private async reserve(inputTokens: number): Promise<void> {
+    const { writer } = this.turn;
+    const { priceMicroUsd, maxOutputTokens } = this.agent.spec;
+    if (writer.task.account.stepHold) throw new Error("The runtime reserved twice in one step.");
+    const hold = holdFor(priceMicroUsd, Math.max(0, Math.ceil(inputTokens)), maxOutputTokens);
+    const over = (limit: Shortfall["limit"]) =>
+      new Unpaid({ limit, needed: committedBy(writer.task) + hold.amount });
+    try {
+      await writer.write((change) => {
+        if (hold.amount > Math.max(0, roomUnderCap(change.task))) throw over("cap");
+        change.add({ type: "held", hold });
+      });
+    } catch (error) {
+      throw isOverBudget(error) ? over("budget") : error;
+    }
+  }
+
+  private async end(outcome: Outcome): Promise<void> {
+    const { deps, writer } = this.turn;
+    const { usage } = this;
+    this.usage = undefined;
+    writer.output.endTexts();
+    await charge(deps, writer, usage, (change, report) => endStep(change, outcome, report));
+    this.outcome = outcome;
+  }
+}
