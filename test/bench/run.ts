@@ -5,10 +5,19 @@ import { query, startPostgres } from "../support/postgres";
 import { calls } from "./calls";
 import { openStreams } from "./open-streams";
 import { scale } from "./scale";
+import { claims, neighbours } from "./scheduling";
 import { startUp } from "./start-up";
 import { streaming } from "./streaming";
 
-const benchmarks = { calls, streaming, "open-streams": openStreams, scale, "start-up": startUp };
+const benchmarks = {
+  calls,
+  streaming,
+  "open-streams": openStreams,
+  scale,
+  neighbours,
+  claims,
+  "start-up": startUp,
+};
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 if (!chosen.every((name) => name in benchmarks)) {
   console.error(`Choose from: ${Object.keys(benchmarks).join(", ")}`);

@@ -4,14 +4,14 @@ import { newPostgresStore } from "../support/stores";
 import { compare, conclude, figure, latencyOf } from "./measure";
 import { startBerthSide } from "./sides";
 
-/** Copies the one real task, with its events, ledger rows and retry mark, back through the last days. */
+/** Copies the one real task, with its events, ledger rows and fingerprint, back through the last days. */
 const multiply = (copies: number) => `
   CREATE TEMP TABLE copies AS
     SELECT at, overlay(overlay(gen_random_uuid()::text PLACING '7' FROM 15) PLACING
       overlay(lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') PLACING '-' FROM 9 FOR 0) FROM 1)::uuid AS id
     FROM (SELECT now() - n * interval '1 second' AS at FROM generate_series(${copies}, 1, -1) n) times;
   SET session_replication_role = replica;
-  INSERT INTO task_events SELECT c.id, e.seq, c.at, e.body FROM copies c, task_events e ORDER BY 1, 2;
+  INSERT INTO task_events SELECT c.id, e.seq, c.at, e.body, e.format FROM copies c, task_events e ORDER BY 1, 2;
   INSERT INTO sends SELECT md5(c.id::text), s.content_hash, c.id FROM copies c, sends s;
   INSERT INTO ledger SELECT overlay(c.id::text PLACING substr(l.id::text, 29) FROM 29)::uuid, replace(idempotency_key, task_id::text, c.id::text),
     workspace_id, agent_id, key_id, c.id, turn, step, kind, outcome, amount, input_tokens, output_tokens, estimated, c.at

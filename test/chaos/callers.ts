@@ -1,25 +1,38 @@
 /** Callers that do what the manual tells them to: retry the same message, and resume a stream by its last id. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { answerOf, streamedText, userMessage, type Caller } from "../support/caller";
-import type { ModelScript } from "../support/model-server";
+import { answerOf, userMessage, type Caller } from "../support/caller";
+import type { ModelRequest, ModelScript } from "../support/model-server";
 
 export const answerFor = (prompt: string) =>
   Array.from({ length: 8 }, (_, i) => `[${prompt} ${i}]`.padEnd(150, "."));
 
+/** Every model call reports this, and so costs 26. */
+export const usage = { input: 10, output: 8 };
+
+/** The job that a model call is for, and which of its calls it is. */
+export function callOf({ body: { messages } }: ModelRequest) {
+  const { content } = messages.find(({ role }) => role === "user");
+  return { prompt: content[0].text ?? content, isFirst: messages.at(-1).role === "user" };
+}
+
 /** Streams each answer over a fifth of a second, so that faults land in the middle of turns. */
-export const script: ModelScript = ({ lastText }) => {
-  if (lastText.startsWith("ask"))
-    return { toolCalls: [{ name: "ask_caller", input: { question: "Which?" } }] };
+export const script: ModelScript = (request) => {
+  const { prompt, isFirst } = callOf(request);
+  if (isFirst && prompt.startsWith("ask"))
+    return { usage, toolCalls: [{ name: "ask_caller", input: { question: "Which?" } }] };
+  if (isFirst && prompt.startsWith("delegate"))
+    return { usage, toolCalls: [{ name: "agent_child", input: { message: `child of ${prompt}` } }] };
   async function* slowly() {
-    for (const chunk of answerFor(lastText)) yield await sleep(25, chunk);
+    for (const chunk of answerFor(prompt)) yield await sleep(25, chunk);
   }
-  return { text: slowly() };
+  return { usage, text: slowly() };
 };
 
 const isOver = (state: string) => !/SUBMITTED|WORKING/.test(state);
 
 export interface Job {
   prompt: string;
+  onCrash: "fail" | "resume";
   /** Set once Berth has acknowledged the task. */
   taskId?: string;
   /** The state and the text that the caller was shown last. */
@@ -29,12 +42,12 @@ export interface Job {
   problems: string[];
 }
 
-export function createCallers(pick: () => Caller) {
+export function createCallers(pick: (job: Job) => Caller) {
   /** Only a lost connection or a 503 is tried again. Any other answer is Berth's word. */
-  async function persist(attempt: (client: Caller) => Promise<unknown>) {
+  async function persist(job: Job, attempt: (client: Caller) => Promise<unknown>) {
     for (const deadline = Date.now() + 120_000; ; await sleep(200)) {
       try {
-        return await attempt(pick());
+        return await attempt(pick(job));
       } catch (error) {
         const passing =
           typeof error.code !== "number" ||
@@ -51,13 +64,13 @@ export function createCallers(pick: () => Caller) {
   }
 
   async function send(job: Job, message, configuration?) {
-    note(job, (await persist((client) => client.call("SendMessage", { message, configuration }))).task);
+    note(job, (await persist(job, (client) => client.call("SendMessage", { message, configuration }))).task);
   }
 
   async function poll(job: Job) {
     for (const deadline = Date.now() + 120_000; !isOver(job.state); await sleep(100)) {
       if (Date.now() > deadline) throw new Error("it is stuck");
-      note(job, await persist((client) => client.getTask(job.taskId)));
+      note(job, await persist(job, (client) => client.getTask(job.taskId)));
     }
   }
 
@@ -67,20 +80,21 @@ export function createCallers(pick: () => Caller) {
   return {
     block: (job: Job) => sendAndWait(job, userMessage(job.prompt)),
 
+    delegate: (job: Job) => sendAndWait(job, userMessage(job.prompt)),
+
     poll: (job: Job) => send(job, userMessage(job.prompt), { returnImmediately: true }).then(() => poll(job)),
 
     async ask(job: Job) {
       await sendAndWait(job, userMessage(job.prompt));
       if (job.state !== "TASK_STATE_INPUT_REQUIRED") return;
-      job.prompt = job.prompt.replace("ask", "answer");
-      await sendAndWait(job, userMessage(job.prompt, { taskId: job.taskId }));
+      await sendAndWait(job, userMessage("That one", { taskId: job.taskId }));
     },
 
     async cancel(job: Job) {
       await send(job, userMessage(job.prompt), { returnImmediately: true });
       await sleep(80);
       const tooLate = (error) => (error.code === -32002 ? undefined : Promise.reject(error));
-      await persist((client) => client.cancel(job.taskId).catch(tooLate));
+      await persist(job, (client) => client.cancel(job.taskId).catch(tooLate));
       await poll(job);
     },
 
@@ -89,7 +103,7 @@ export function createCallers(pick: () => Caller) {
       const message = userMessage(job.prompt);
       let lastId: string | undefined;
       while (!job.state || !isOver(job.state)) {
-        await persist(async (client) => {
+        await persist(job, async (client) => {
           const resuming = lastId !== undefined;
           for await (const event of resuming
             ? client.subscribe(job.taskId, lastId)
@@ -99,7 +113,11 @@ export function createCallers(pick: () => Caller) {
               if (answerOf(event.task) !== job.text)
                 job.problems.push("a resumed stream began with other text");
             } else if (event.task) note(job, event.task);
-            else job.text += streamedText([event]);
+            else if (event.artifactUpdate) {
+              // A task here has one artifact, so a chunk that is not appended replaces all.
+              const { artifact, append } = event.artifactUpdate;
+              job.text = (append ? job.text : "") + answerOf({ artifacts: [artifact] });
+            }
             job.state = (event.task ?? event.statusUpdate)?.status.state ?? job.state;
             lastId = event.id;
             if (job.text && job.resumes === 0) return;

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { cleanUp, eventually } from "../support/berth";
 import { caller } from "../support/caller";
-import { issueModelKey } from "../support/model-agent";
+import { modelRuntime } from "../support/hosting";
+import { prices } from "../support/model-agent";
 import { startModelServer } from "../support/model-server";
 import { signUp } from "../support/owner";
 import { query } from "../support/postgres";
@@ -11,8 +12,9 @@ import { createCallers, script, type Job } from "./callers";
 import { startCluster } from "./cluster";
 
 const concurrentCallers = 24;
-const styles = ["stream", "block", "stream", "poll", "ask", "stream", "cancel"];
-const violent = ["kill -9", "freeze", "cut connections", "database restart", "database crash"];
+const styles = ["stream", "block", "stream", "poll", "ask", "delegate", "cancel"];
+const planned = "rolling restart";
+const allKinds = ["kill -9", "freeze", "cut connections", "database restart", "database crash", planned];
 
 /** Every kind comes once before any comes again. The seed settles their order, their victims and their spacing. */
 function planFaults(seed: number, count: number, kinds: string[]) {
@@ -24,16 +26,31 @@ function planFaults(seed: number, count: number, kinds: string[]) {
     .map((each, i) => ({ kind: order[i], ...each }));
 }
 
-/** Keeps callers busy until there have been at least this many tasks and faults, and then audits the result. */
-export async function runChaos({ seed, tasks, faults, kinds = violent, say = (_line: string) => {} }) {
-  // Where no worker is meant to be lost, a slow machine must not lose one either.
-  const cluster = await startCluster(kinds === violent ? {} : { lease: 15 });
-  const model = await startModelServer(script);
-  const key = await issueModelKey(await signUp(cluster.urls[0]), model, { budgetMicroUsd: 1e12 });
-  const clients = cluster.urls.map((url) => caller(key, url));
-  let picks = 0;
-  const callers = createCallers(() => clients[picks++ % clients.length]);
+/** A key at a model agent that has a child agent, both priced. */
+async function issueKey(owner, runtime, onCrash) {
+  const fields = { priceMicroUsd: prices, onCrash };
+  const child = await owner.createAgent({ ...fields, name: "Child", runtime });
+  const agent = await owner.createAgent({ ...fields, runtime: { ...runtime, delegateAgentIds: [child.id] } });
+  return owner.issueKey(agent.id, { requestsPerMinute: null, budgetMicroUsd: 1e12 });
+}
 
+/** Keeps callers busy until there have been at least this many tasks and faults, and then audits the result. */
+export async function runChaos({ seed, tasks, faults, kinds = allKinds, say = (_line: string) => {} }) {
+  // Where no worker is meant to be lost, a slow machine must not lose one either.
+  const leaseSeconds = kinds.every((kind) => kind === planned) ? 15 : 3;
+  const cluster = await startCluster(leaseSeconds);
+  const model = await startModelServer(script);
+  const owner = await signUp(cluster.urls[0]);
+  const runtime = await modelRuntime(owner, model);
+  const keys = {
+    fail: await issueKey(owner, runtime, "fail"),
+    resume: await issueKey(owner, runtime, "resume"),
+  };
+  let picks = 0;
+  const clientFor = (job: Job) => caller(keys[job.onCrash], cluster.urls[picks++ % cluster.urls.length]);
+  const callers = createCallers(clientFor);
+
+  const violence = [];
   const jobs: Job[] = [];
   const plan = planFaults(seed, faults, kinds);
   let calm = false;
@@ -41,7 +58,8 @@ export async function runChaos({ seed, tasks, faults, kinds = violent, say = (_l
   async function keepCalling() {
     while (!calm || jobs.length < tasks) {
       const style = styles[jobs.length % styles.length];
-      const job = { prompt: `${style} ${jobs.length}`, resumes: 0, problems: [] };
+      const onCrash = jobs.length % 2 ? "resume" : "fail";
+      const job: Job = { prompt: `${style} ${jobs.length}`, onCrash, resumes: 0, problems: [] };
       jobs.push(job);
       await callers[style](job).catch((error) => job.problems.push(error.message));
     }
@@ -53,7 +71,9 @@ export async function runChaos({ seed, tasks, faults, kinds = violent, say = (_l
       // Faults keep pace with the load, so that they are spread over the whole run.
       await eventually(() => jobs.length >= (tasks * index) / faults, { timeoutMs: 300_000 });
       say(`Fault ${index + 1} of ${faults}, after ${jobs.length} tasks: ${kind}`);
+      const from = Date.now();
       await cluster.faults[kind](replica);
+      if (kind !== planned) violence.push({ from, to: Date.now() });
     }
   }
 
@@ -62,20 +82,29 @@ export async function runChaos({ seed, tasks, faults, kinds = violent, say = (_l
       keepBreaking().finally(() => (calm = true)),
       ...Array.from({ length: concurrentCallers }, keepCalling),
     ]);
-    await eventually(() => clients[0].getTask(jobs[0].taskId));
+    for (const url of cluster.urls) await eventually(() => caller(keys.fail, url).getTask(jobs[0].taskId));
+    const { resumed, breaches } = await audit(jobs, model.requests, {
+      ...cluster,
+      leaseSeconds,
+      violence,
+      clientFor,
+    });
     const column = async (sql: string) =>
       (await query(cluster.store.DATABASE_URL, sql)).map(({ name }) => name);
     return {
       tasks: jobs.length,
       faults: tally(plan.map(({ kind }) => kind)),
-      states: tally(await column("SELECT state AS name FROM tasks")),
+      states: tally(await column("SELECT state AS name FROM tasks WHERE parent_id IS NULL")),
       recoveries: tally(await column("SELECT decision AS name FROM recoveries")),
+      handOvers: (await column(`SELECT seq AS name FROM task_events WHERE body = '{"type":"queued"}'`))
+        .length,
+      resumed,
       modelCalls: model.requests.length,
       resumedStreams: jobs.filter(({ resumes }) => resumes > 0).length,
       breaches: [
         ...cluster.dead().map((replica) => `A replica died by itself: ${replica.output().slice(-1000)}`),
         ...cluster.errors(),
-        ...(await audit(jobs, model.requests, clients[0], cluster.store)),
+        ...breaches,
       ],
     };
   } finally {

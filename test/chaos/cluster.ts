@@ -5,7 +5,7 @@ import { newPostgresStore } from "../support/stores";
 import { startDatabaseProxy } from "../support/tcp-proxy";
 
 /** Three replicas on one PostgreSQL, each over a network of its own, and the things that can befall them. */
-export async function startCluster({ lease = 3 } = {}) {
+export async function startCluster(lease: number) {
   const postgres = await startPostgres();
   const store = await newPostgresStore(postgres.url);
   const networks = await Promise.all([0, 1, 2].map(() => startDatabaseProxy(store.DATABASE_URL)));

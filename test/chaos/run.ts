@@ -1,9 +1,9 @@
-// npm run chaos -- [--seed 1] [--tasks 5000] [--faults 50]
+// npm run chaos -- [--seed 1] [--tasks 20000] [--faults 200]
 import { parseArgs } from "node:util";
 import { runChaos } from "./chaos";
 
 const option = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
-const { values } = parseArgs({ options: { seed: option(1), tasks: option(5000), faults: option(50) } });
+const { values } = parseArgs({ options: { seed: option(1), tasks: option(20000), faults: option(200) } });
 
 const { breaches, ...report } = await runChaos({
   seed: Number(values.seed),

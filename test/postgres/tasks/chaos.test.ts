@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { runChaos } from "@/test/chaos/chaos";
 
-test("a short run of kills, freezes, database restarts and cut connections breaks no promise", async () => {
-  const report = await runChaos({ seed: 1, tasks: 200, faults: 5 });
+test("a short run of kills, freezes, restarts and cut connections breaks no promise", async () => {
+  const report = await runChaos({ seed: 1, tasks: 200, faults: 6 });
   expect(report.breaches).toEqual([]);
-  expect(Object.keys(report.faults)).toHaveLength(5);
+  expect(Object.keys(report.faults)).toHaveLength(6);
   expect(report.states.completed).toBeGreaterThan(100);
 }, 300_000);
 
