@@ -1,5 +1,5 @@
 import { Braces, Globe, Repeat2, Scale, Sparkles, type LucideIcon } from "lucide-react";
-import type { DraftStart } from "../_editor/draft";
+import type { FormStart } from "../_editor/agent-form";
 
 export interface Template {
   id: string;
@@ -7,7 +7,7 @@ export interface Template {
   summary: string;
   icon: LucideIcon;
   needs?: string;
-  draft: DraftStart;
+  values: FormStart;
 }
 
 export const templates: Template[] = [
@@ -16,7 +16,7 @@ export const templates: Template[] = [
     title: "Echo",
     summary: "Says back what it is sent. The quickest way to check your wiring.",
     icon: Repeat2,
-    draft: {
+    values: {
       name: "Echo",
       description: "Says back what it is sent.",
       runtime: { kind: "module", name: "echo" },
@@ -27,7 +27,7 @@ export const templates: Template[] = [
     title: "Contract review",
     summary: "Checks a Word, PDF or text contract, in English or Chinese, against your clauses.",
     icon: Scale,
-    draft: {
+    values: {
       name: "Contract review",
       description: "Finds missing and risky clauses in a contract, and suggests changes.",
       runtime: { kind: "module", name: "contract-review" },
@@ -39,7 +39,7 @@ export const templates: Template[] = [
     summary: "A model with your instructions. It streams, asks questions and can use tools.",
     icon: Sparkles,
     needs: "Needs a model",
-    draft: {
+    values: {
       name: "Assistant",
       description: "Answers questions, and asks when something is unclear.",
       runtime: {
@@ -55,7 +55,7 @@ export const templates: Template[] = [
     summary: "A model that answers with data, checked against a JSON Schema.",
     icon: Braces,
     needs: "Needs a model",
-    draft: {
+    values: {
       name: "Ticket triage",
       description: "Sorts a support ticket by topic and urgency.",
       runtime: {
@@ -81,6 +81,6 @@ export const templates: Template[] = [
     summary: "Give an A2A server that you already run keys, durable tasks and billing.",
     icon: Globe,
     needs: "Needs its URL",
-    draft: { runtime: { kind: "remote" } },
+    values: { runtime: { kind: "remote" } },
   },
 ];

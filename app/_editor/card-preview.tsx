@@ -5,11 +5,11 @@ import { useRead } from "../_data/api";
 import { messageOf } from "../_data/errors";
 import { Card } from "../_ui/card";
 import { Skeleton } from "../_ui/empty";
-import { inputOf, noAuth, type Draft } from "./draft";
+import { inputOf, noAuth, type AgentForm } from "./agent-form";
 
 /** Stands in for fields that are still empty. None of these but the name is on a Card. */
-const withBlanksFilled = ({ name, runtime, ...draft }: Draft): Draft => ({
-  ...draft,
+const withBlanksFilled = ({ name, runtime, ...values }: AgentForm): AgentForm => ({
+  ...values,
   name: name.trim() || "Untitled agent",
   runtime: {
     ...runtime,
@@ -21,16 +21,16 @@ const withBlanksFilled = ({ name, runtime, ...draft }: Draft): Draft => ({
   },
 });
 
-function useSettledDraft() {
-  const { getValues, subscribe } = useFormContext<Draft>();
-  const [draft, setDraft] = useState(() => structuredClone(getValues()));
+function useDebouncedValues() {
+  const { getValues, subscribe } = useFormContext<AgentForm>();
+  const [values, setValues] = useState(() => structuredClone(getValues()));
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
     const stop = subscribe({
       formState: { values: true },
       callback() {
         clearTimeout(timer);
-        timer = setTimeout(() => setDraft(structuredClone(getValues())), 300);
+        timer = setTimeout(() => setValues(structuredClone(getValues())), 300);
       },
     });
     return () => {
@@ -38,11 +38,11 @@ function useSettledDraft() {
       clearTimeout(timer);
     };
   }, [getValues, subscribe]);
-  return draft;
+  return values;
 }
 
 export function CardPreview({ version }: { version: number }) {
-  const body = { ...inputOf(withBlanksFilled(useSettledDraft())), version };
+  const body = { ...inputOf(withBlanksFilled(useDebouncedValues())), version };
   const { data, error } = useRead("previewCard", { body }, { keepPrevious: true });
   return (
     <Card title="Card preview" description="What callers will be told.">

@@ -7,13 +7,13 @@ import { useAgent } from "../_agents/agent-frame";
 import { useApi } from "../_data/api";
 import { Button } from "../_ui/button";
 import { Callout } from "../_ui/callout";
-import { draftOf } from "./draft";
+import { formOf } from "./agent-form";
 import { Editor } from "./editor";
 
 export function EditAgent() {
   const api = useApi();
   const latest = useAgent();
-  // The version that the draft grew from. A newer one must not replace what is being typed.
+  // The version that the form was filled from. A newer one must not replace what is being typed.
   const [base, setBase] = useState(latest);
   const [saves, setSaves] = useState(0);
 
@@ -32,7 +32,7 @@ export function EditAgent() {
       <Editor
         key={`${base.version}.${saves}`}
         agent={base}
-        start={draftOf(agentSpec.parse(base), base.remoteAuth)}
+        start={formOf(agentSpec.parse(base), base.remoteAuth)}
         onSave={async (input) => {
           const saved = await api.updateAgent({
             params: { id: base.id },

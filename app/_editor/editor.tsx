@@ -5,7 +5,7 @@ import { Form, FormError, Submit } from "../_forms/form";
 import { Card } from "../_ui/card";
 import { useLeaveWarning } from "../_ui/use-leave-warning";
 import { CardPreview } from "./card-preview";
-import { inputOf, type Draft } from "./draft";
+import { inputOf, type AgentForm } from "./agent-form";
 import { KindField } from "./kind-field";
 import { ModelFields } from "./model-fields";
 import { ModuleFields } from "./module-fields";
@@ -17,18 +17,18 @@ import { DelegateFields, ToolFields } from "./tool-fields";
 interface EditorProps {
   /** Absent for a new agent. */
   agent?: Agent;
-  start: Draft;
+  start: AgentForm;
   onSave: (input: AgentInput) => Promise<void>;
 }
 
 export function Editor({ agent, start, onSave }: EditorProps) {
-  const form = useForm<Draft>({ defaultValues: start });
+  const form = useForm<AgentForm>({ defaultValues: start });
   const kind = useWatch({ control: form.control, name: "runtime.kind" });
 
   return (
     <Form
       form={form}
-      onSubmit={(draft) => onSave(inputOf(draft))}
+      onSubmit={(values) => onSave(inputOf(values))}
       className="grid grid-cols-1 items-start gap-5 xl:grid-cols-[minmax(0,1fr)_22rem]"
     >
       <div className="space-y-5">

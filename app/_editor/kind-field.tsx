@@ -1,6 +1,6 @@
 import { useFormContext } from "react-hook-form";
 import { runtimeIcons } from "../_agents/runtime-badge";
-import type { Draft } from "./draft";
+import type { AgentForm } from "./agent-form";
 
 const kinds = [
   ["module", "Module", "Code that runs inside Berth."],
@@ -9,7 +9,7 @@ const kinds = [
 ] as const;
 
 export function KindField() {
-  const { register } = useFormContext<Draft>();
+  const { register } = useFormContext<AgentForm>();
   return (
     <div role="radiogroup" aria-label="Runtime" className="grid gap-2 sm:grid-cols-3">
       {kinds.map(([kind, title, detail]) => {

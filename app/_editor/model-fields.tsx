@@ -11,11 +11,11 @@ import { Callout } from "../_ui/callout";
 import { Dialog } from "../_ui/dialog";
 import { Opener } from "../_ui/opener";
 import { optionsOf } from "../_ui/select";
-import { inputOf, type Draft } from "./draft";
+import { inputOf, type AgentForm } from "./agent-form";
 
-/** Tries the draft as it stands, saved or not. */
-function DraftTest({ onClose }: { onClose: () => void }) {
-  const { runtime, maxOutputTokens } = inputOf(useFormContext<Draft>().getValues());
+/** Tries the form as it stands, saved or not. */
+function SettingsTest({ onClose }: { onClose: () => void }) {
+  const { runtime, maxOutputTokens } = inputOf(useFormContext<AgentForm>().getValues());
   if (runtime.kind !== "model") return null;
   return (
     <Dialog title={`Test of ${runtime.model}`} onClose={onClose}>
@@ -25,7 +25,7 @@ function DraftTest({ onClose }: { onClose: () => void }) {
 }
 
 export function ModelFields() {
-  const { control, setValue } = useFormContext<Draft>();
+  const { control, setValue } = useFormContext<AgentForm>();
   const providerId = useWatch({ control, name: "runtime.providerId" });
   const model = useWatch({ control, name: "runtime.model" });
   const providers = useAll("listProviders", {}).data;
@@ -71,7 +71,7 @@ export function ModelFields() {
           <Opener
             small
             disabled={!providerId || !model.trim()}
-            dialog={(close) => <DraftTest onClose={close} />}
+            dialog={(close) => <SettingsTest onClose={close} />}
           >
             Test model
           </Opener>

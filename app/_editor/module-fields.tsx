@@ -5,10 +5,10 @@ import { Loaded } from "../_data/loaded";
 import { FieldGroup, SelectField } from "../_forms/fields";
 import { SchemaFields } from "../_forms/schema-fields";
 import { Button } from "../_ui/button";
-import type { Draft } from "./draft";
+import type { AgentForm } from "./agent-form";
 
 export function ModuleFields() {
-  const { setValue, control } = useFormContext<Draft>();
+  const { setValue, control } = useFormContext<AgentForm>();
   const name = useWatch({ control, name: "runtime.name" });
   const customised = useWatch({ control, name: "runtime.options", compute: (options) => options !== null });
   const setOptions = (options: object | null) => setValue("runtime.options", options, { shouldDirty: true });

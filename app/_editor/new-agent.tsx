@@ -7,7 +7,7 @@ import { templates } from "../_agents/templates";
 import { useApi } from "../_data/api";
 import { buttonClass } from "../_ui/button";
 import { PageHeader } from "../_ui/page-header";
-import { draftOf } from "./draft";
+import { formOf } from "./agent-form";
 import { Editor } from "./editor";
 
 export function NewAgent() {
@@ -36,7 +36,7 @@ export function NewAgent() {
       </nav>
       <Editor
         key={templateId}
-        start={draftOf(templates.find(({ id }) => id === templateId)?.draft)}
+        start={formOf(templates.find(({ id }) => id === templateId)?.values)}
         onSave={async (body) => {
           const { id } = await api.createAgent({ body });
           router.push(`/agents/${id}`);

@@ -1,7 +1,7 @@
 import { useFormContext, useWatch } from "react-hook-form";
 import type { Agent } from "@/lib/contracts/agents";
 import { CheckField, FieldRow, SelectField, TextField } from "../_forms/fields";
-import type { Draft, DraftAuth } from "./draft";
+import type { AgentForm, AuthForm } from "./agent-form";
 
 const types = [
   ["bearer", "A bearer token"],
@@ -12,11 +12,11 @@ const types = [
 const secretLabels = { bearer: "Bearer token", header: "Key", oauth: "Client secret" };
 
 /** What goes with a secret, and so cannot be saved without it. */
-const settingsOf = ({ type, name, tokenUrl, clientId, scope = "" }: Partial<DraftAuth>) =>
+const settingsOf = ({ type, name, tokenUrl, clientId, scope = "" }: Partial<AuthForm>) =>
   String([type, type === "header" && name, type === "oauth" && [tokenUrl, clientId, scope]]);
 
 export function RemoteAuthFields({ agent }: { agent?: Agent }) {
-  const { control, getValues } = useFormContext<Draft>();
+  const { control, getValues } = useFormContext<AgentForm>();
   const type = useWatch({ control, name: "runtime.auth.type" });
   const stored = agent?.remoteAuth;
 

@@ -9,14 +9,14 @@ import { CheckField, TextField } from "../_forms/fields";
 import { Button } from "../_ui/button";
 import { Callout } from "../_ui/callout";
 import { Facts } from "../_ui/card";
-import { remoteOf, type Draft } from "./draft";
+import { remoteOf, type AgentForm } from "./agent-form";
 import { RemoteAuthFields } from "./remote-auth-fields";
 
 type Found = Extract<RemoteInspection, { ok: true }>;
 
 export function RemoteFields({ agent }: { agent?: Agent }) {
   const api = useApi();
-  const { getValues, setValue } = useFormContext<Draft>();
+  const { getValues, setValue } = useFormContext<AgentForm>();
 
   function adopt({ name, description, skills, inputModes, outputModes }: Found) {
     const change = { shouldDirty: true };

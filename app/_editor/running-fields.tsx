@@ -2,7 +2,7 @@ import { useWatch } from "react-hook-form";
 import * as codecs from "../_forms/codecs";
 import { SelectField, TextField } from "../_forms/fields";
 import { Card } from "../_ui/card";
-import type { Draft } from "./draft";
+import type { AgentForm } from "./agent-form";
 
 const meanings = {
   fail: "Nothing is ever run twice. The caller is refunded, and may send the task again.",
@@ -11,7 +11,7 @@ const meanings = {
 };
 
 export function RunningFields() {
-  const onCrash = useWatch<Draft, "onCrash">({ name: "onCrash" });
+  const onCrash = useWatch<AgentForm, "onCrash">({ name: "onCrash" });
   return (
     <Card
       title="Running"

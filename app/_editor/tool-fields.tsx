@@ -11,12 +11,14 @@ import { LabeledCheckbox } from "../_ui/checkbox";
 import { Skeleton } from "../_ui/empty";
 import { Opener } from "../_ui/opener";
 import { optionsOf } from "../_ui/select";
-import type { Draft } from "./draft";
+import type { AgentForm } from "./agent-form";
 
-type Tool = Draft["runtime"]["tools"][number];
+type Tool = AgentForm["runtime"]["tools"][number];
 
 export function ToolFields() {
-  const { value: tools, onChange } = useController<Draft, "runtime.tools">({ name: "runtime.tools" }).field;
+  const { value: tools, onChange } = useController<AgentForm, "runtime.tools">({
+    name: "runtime.tools",
+  }).field;
   const servers = useAll("listMcpServers", {}).data;
   const kept = tools.filter(({ serverId }) => servers?.some(({ id }) => id === serverId) ?? true);
 

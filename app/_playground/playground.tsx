@@ -42,7 +42,7 @@ export function Playground() {
         className="flex h-[calc(100dvh-32rem)] min-h-52 flex-col-reverse overflow-y-auto -outline-offset-2 md:h-[calc(100dvh-26rem)]"
       >
         <div className="flex flex-1 flex-col gap-3 p-4">
-          {bubbles.length === 0 && <Opening agent={agent} onPick={(text) => send([{ text }])} />}
+          {bubbles.length === 0 && <Examples agent={agent} onPick={(text) => send([{ text }])} />}
           {bubbles.map((bubble) => (
             <BubbleView key={bubble.id} bubble={bubble} />
           ))}
@@ -64,7 +64,7 @@ export function Playground() {
   );
 }
 
-function Opening({ agent, onPick }: { agent: Agent; onPick: (text: string) => void }) {
+function Examples({ agent, onPick }: { agent: Agent; onPick: (text: string) => void }) {
   const card = useRead("previewCard", { body: agent }).data ?? {};
   const [example] = cardSummary.parse(card).skills.flatMap((skill) => skill.examples);
   return (

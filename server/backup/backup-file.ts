@@ -57,12 +57,12 @@ export async function saveBackup(file: string, { header, tables }: Backup): Prom
     yield `${count}\n`;
   }
 
-  const draft = `${file}.partial`;
+  const temporary = `${file}.partial`;
   try {
-    await pipeline(lines, createGzip(), createWriteStream(draft, { mode: 0o600, flush: true }));
-    await rename(draft, file);
+    await pipeline(lines, createGzip(), createWriteStream(temporary, { mode: 0o600, flush: true }));
+    await rename(temporary, file);
   } catch (error) {
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
     throw isFileError(error) ? new OperatorError(`Cannot write ${file}: ${describeError(error)}.`) : error;
   }
 }

@@ -22,10 +22,10 @@ async function replaceKept(
   given: string | undefined,
   moveTo: (secret: string) => Promise<number>,
 ) {
-  const draft = `${file}.new`;
-  if (given && !existsSync(draft)) await writeFile(draft, `${given}\n`, { mode: 0o600, flush: true });
-  const count = await moveTo(await keptSecret(draft));
-  await rename(draft, file);
+  const temporary = `${file}.new`;
+  if (given && !existsSync(temporary)) await writeFile(temporary, `${given}\n`, { mode: 0o600, flush: true });
+  const count = await moveTo(await keptSecret(temporary));
+  await rename(temporary, file);
   return count;
 }
 

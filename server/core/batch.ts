@@ -26,17 +26,17 @@ export function batched<In, Out>(
     return queue.splice(0, last === -1 ? queue.length : last + 1);
   }
 
-  async function settle(batch: Waiting<In, Out>[]): Promise<void> {
+  async function runBatch(batch: Waiting<In, Out>[]): Promise<void> {
     try {
       const results = await run(batch.map(({ item }) => item));
       results.forEach((result, index) => batch[index]?.resolve(result));
     } catch (error) {
-      if (isDeadlock(error)) return settle(batch);
+      if (isDeadlock(error)) return runBatch(batch);
       // Those who queued meanwhile would only wait out the same time-out, one batch after another.
       if (isDatabaseAway(error)) return [...batch, ...queue.splice(0)].forEach(({ reject }) => reject(error));
       if (batch.length === 1) return batch[0]?.reject(error);
-      await settle(batch.slice(0, batch.length >> 1));
-      await settle(batch.slice(batch.length >> 1));
+      await runBatch(batch.slice(0, batch.length >> 1));
+      await runBatch(batch.slice(batch.length >> 1));
     }
   }
 
@@ -45,7 +45,7 @@ export function batched<In, Out>(
     while (queue.length > 0) {
       // Lets everything that this turn of the event loop brought in join the batch.
       await new Promise(setImmediate);
-      await settle(takeBatch());
+      await runBatch(takeBatch());
     }
     running = false;
   }

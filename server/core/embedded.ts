@@ -13,10 +13,10 @@ import { lockFolder } from "./folder-lock";
 
 /** Builds the store aside and moves it in, so that a start cut short leaves no broken one. */
 async function createStore(path: string): Promise<void> {
-  const draft = `${path}.new`;
-  await rm(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
-  await rename(draft, path);
+  const temporary = `${path}.new`;
+  await rm(temporary, { recursive: true, force: true });
+  await (await PGlite.create(temporary)).close();
+  await rename(temporary, path);
 }
 
 export const storePath = (dataDir: string) => join(dataDir, "store");

@@ -80,7 +80,7 @@ export function createOutbound(config: Pick<Config, "BERTH_ALLOW_NETWORKS">): Ou
     });
   }
 
-  // Two pools, so that a connection opened for a trusted origin is never lent to anyone else.
+  // Two pools, so that a connection opened for a trusted origin is never used for anyone else.
   const agents = { trusted: createAgent(true), guarded: createAgent(false) };
 
   return {

@@ -8,7 +8,7 @@ import type { Handler } from "./published";
 import type { Services } from "./services";
 import type { Traffic } from "./traffic";
 
-interface Parts {
+interface DispatchDeps {
   services: Services;
   routes: Handler;
   dashboard: Dashboard | undefined;
@@ -16,7 +16,7 @@ interface Parts {
 }
 
 /** Gives each request to Next.js or, since its router costs more than most answers do, straight to the routes. */
-export function dispatchRequests({ services, routes, dashboard, traffic }: Parts): RequestListener {
+export function dispatchRequests({ services, routes, dashboard, traffic }: DispatchDeps): RequestListener {
   const { config, log, metrics } = services;
   // This swaps the global Request and Response for lazy ones, which are several times cheaper.
   const direct = getRequestListener(routes, { hostname: "localhost" });
@@ -56,7 +56,7 @@ export function dispatchRequests({ services, routes, dashboard, traffic }: Parts
 }
 
 export const dispatchUpgrades =
-  ({ services, dashboard }: Parts) =>
+  ({ services, dashboard }: DispatchDeps) =>
   (request: IncomingMessage, socket: Duplex, head: Buffer) => {
     // Node has let go of the socket, and an error that nobody hears would end the process.
     socket.on("error", () => socket.destroy());

@@ -49,8 +49,8 @@ export async function startHost(config: Config): Promise<Host> {
       if (config.BERTH_DASHBOARD) dashboard = await loadDashboard(config, routes);
       await services.a2a.listenGrpc();
     }
-    const parts = { services, routes, dashboard, traffic };
-    server.on("request", dispatchRequests(parts)).on("upgrade", dispatchUpgrades(parts));
+    const deps = { services, routes, dashboard, traffic };
+    server.on("request", dispatchRequests(deps)).on("upgrade", dispatchUpgrades(deps));
     await listen(server, config);
   } catch (error) {
     await stop();

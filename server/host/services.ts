@@ -23,16 +23,16 @@ async function assemble(core: Core) {
   const auth = createAuthenticator({ ...core, signing });
   const wire = createWire(core);
   const push = createPush({ ...core, tasks, signing, encode: encodePushPayload });
-  const parts = { ...core, signing, runtimes, tasks, auth, wire, push };
+  const deps = { ...core, signing, runtimes, tasks, auth, wire, push };
 
-  const a2a = createA2a(parts);
-  const api = createApi(parts);
+  const a2a = createA2a(deps);
+  const api = createApi(deps);
   const metrics = BERTH_METRICS_TOKEN
-    ? (await import("../telemetry/metrics")).createMetrics({ ...parts, a2a })
+    ? (await import("../telemetry/metrics")).createMetrics({ ...deps, a2a })
     : undefined;
 
   return {
-    ...parts,
+    ...deps,
     a2a,
     api,
     metrics,

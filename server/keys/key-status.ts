@@ -1,6 +1,6 @@
-import { isLive, type KeyStanding } from "../signing/key-standing";
+import { isLive, type KeyValidity } from "../signing/key-validity";
 
-export function statusOf(key: KeyStanding) {
+export function statusOf(key: KeyValidity) {
   if (isLive(key)) return "active" as const;
   return key.revokedAt ? ("revoked" as const) : ("expired" as const);
 }

@@ -4,7 +4,7 @@ import { readBalance } from "../billing/balances";
 import type { Core } from "../core/core";
 import type { Prisma, Tx } from "../core/database";
 import { newestFirst, toPage } from "../core/paging";
-import { isAhead } from "../signing/key-standing";
+import { isAhead } from "../signing/key-validity";
 import { statusOf } from "./key-status";
 
 const include = { balance: true, trustedIssuer: true } as const;

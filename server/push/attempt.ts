@@ -2,7 +2,7 @@ import { Webhook as StandardWebhook } from "standardwebhooks";
 import { toColumn } from "../core/columns";
 import type { Core } from "../core/core";
 import { describeError } from "../core/errors";
-import { liveSecretHashes, type KeyStanding } from "../signing/key-standing";
+import { liveSecretHashes, type KeyValidity } from "../signing/key-validity";
 import type { Signing } from "../signing/signing";
 import { taskHeads } from "../tasks/reports/activity";
 import { openSecrets } from "./webhook";
@@ -14,8 +14,8 @@ export interface Payload {
 
 const timeoutMs = 15_000;
 
-/** A config, with the standing of its key. */
-export interface Target extends KeyStanding {
+/** A config, with the validity of its key. */
+export interface Target extends KeyValidity {
   id: string;
   taskId: string;
   workspaceId: string;

@@ -1,6 +1,6 @@
 import type { Core } from "../core/core";
 import { BerthError } from "../core/errors";
-import { isLive } from "../signing/key-standing";
+import { isLive } from "../signing/key-validity";
 import type { Signing } from "../signing/signing";
 import type { Engine } from "../tasks/engine";
 import type { LoggedEvent } from "../tasks/events";

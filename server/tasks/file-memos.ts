@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Part } from "@/lib/content";
-import type { Moment, Note } from "./runtime";
+import type { TranscriptEntry, Note } from "./runtime";
 
 const fileMemo = z.union([
   // The bytes of a file that came as a URL, which may have expired by the next step.
@@ -11,7 +11,7 @@ const fileMemo = z.union([
   z.object({ sha256: z.string(), text: z.string() }),
 ]);
 
-export const isFileMemo = (moment: Moment) => moment.kind === "memo" && moment.name === "file";
+export const isFileMemo = (entry: TranscriptEntry) => entry.kind === "memo" && entry.name === "file";
 
 const digestOf = ({ url, raw = "" }: Part) =>
   createHash("sha256")
@@ -34,10 +34,10 @@ export class FileMemos {
   private readonly files = new Map<string | undefined, Part>();
   private readonly texts = new Map<string, string>();
 
-  add(moment: Moment): void {
-    if (moment.kind !== "memo" || !isFileMemo(moment)) return;
+  add(entry: TranscriptEntry): void {
+    if (entry.kind !== "memo" || !isFileMemo(entry)) return;
     // A module may have a memo of its own by this name.
-    const { data: memo } = fileMemo.safeParse(moment.value);
+    const { data: memo } = fileMemo.safeParse(entry.value);
     if (memo && "url" in memo) this.files.set(memo.url, memo.file);
     else if (memo) this.texts.set(memo.sha256, memo.text);
   }
@@ -52,9 +52,9 @@ export class FileMemos {
 }
 
 /** A shorter transcript that says the same to a model: each file stands there once, and a document as its text. */
-export function withFilesAsRead(transcript: readonly Moment[]): Moment[] {
+export function withFilesAsRead(transcript: readonly TranscriptEntry[]): TranscriptEntry[] {
   const memos = new FileMemos();
-  for (const moment of transcript) memos.add(moment);
+  for (const entry of transcript) memos.add(entry);
 
   function asRead(sent: Part): Part {
     const file = memos.fileOf(sent) ?? sent;
@@ -63,9 +63,9 @@ export function withFilesAsRead(transcript: readonly Moment[]): Moment[] {
     return { raw: Buffer.from(text).toString("base64"), filename: file.filename, mediaType: "text/plain" };
   }
 
-  return transcript.flatMap((moment): Moment[] => {
-    if (moment.kind === "memo" && isFileMemo(moment) && fileMemo.safeParse(moment.value).success) return [];
-    if (moment.kind !== "message") return [moment];
-    return [{ ...moment, message: { ...moment.message, parts: moment.message.parts.map(asRead) } }];
+  return transcript.flatMap((entry): TranscriptEntry[] => {
+    if (entry.kind === "memo" && isFileMemo(entry) && fileMemo.safeParse(entry.value).success) return [];
+    if (entry.kind !== "message") return [entry];
+    return [{ ...entry, message: { ...entry.message, parts: entry.message.parts.map(asRead) } }];
   });
 }

@@ -40,8 +40,8 @@ export interface Approval {
   reason?: string;
 }
 
-/** One moment of a task. An artifact stands where its first chunk came. */
-export type Moment =
+/** One entry of a task's transcript. An artifact stands where its first chunk came. */
+export type TranscriptEntry =
   | { kind: "message"; message: Message }
   | { kind: "artifact"; artifact: Artifact }
   | ({ kind: "approval" } & Approval)
@@ -85,14 +85,14 @@ export interface StepInput {
   turn: number;
   step: number;
   /** The task so far, ending with `messages`. */
-  transcript: readonly Moment[];
+  transcript: readonly TranscriptEntry[];
   /** The caller's messages that no finished step has seen. Empty after `continue`, an approval or a reattachment. */
   messages: readonly Message[];
   /** Empty when the caller takes anything. */
   acceptedOutputModes: readonly string[];
   identity: Identity | null;
   /** Transcripts of the context's earlier tasks, oldest first, within BERTH_CONTEXT_CHARS. */
-  earlierTasks(): Promise<(readonly Moment[])[]>;
+  earlierTasks(): Promise<(readonly TranscriptEntry[])[]>;
   /** Those of the tasks named in `referenceTaskIds` that belong to the same key. */
   referencedTasks(): Promise<TaskResult[]>;
   /**
@@ -148,7 +148,7 @@ export interface Runtime {
   /** Throws a BerthError if the agent cannot take these parts, or can give none of these output modes. */
   admit(agent: AgentVersion, parts: readonly Part[], acceptedOutputModes: readonly string[]): void;
   /** Hears, at most once and on any replica, that a task was stopped from outside. */
-  abandon(agent: AgentVersion, transcript: readonly Moment[]): Promise<void>;
+  abandon(agent: AgentVersion, transcript: readonly TranscriptEntry[]): Promise<void>;
 }
 
 /** Thrown by a runtime at a limit of the agent's own. The task fails with this message, and pays for its tokens. */

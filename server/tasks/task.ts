@@ -2,7 +2,7 @@ import type { Identity, Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import { openAccount, type Account, type Hold, type Receipt } from "../billing/account";
 import type { RecoveryDecision, Shortfall, StopReason } from "./events";
-import type { Moment, Outcome, ToolCall } from "./runtime";
+import type { TranscriptEntry, Outcome, ToolCall } from "./runtime";
 
 /** What is fixed when a task is made. */
 export interface TaskOrigin {
@@ -36,9 +36,9 @@ export interface Child {
 export interface Progress {
   seq: number;
   status: Status;
-  transcript: Moment[];
+  transcript: TranscriptEntry[];
   /** What the transcript would be if the running step were voided. */
-  beforeStep: Moment[];
+  beforeStep: TranscriptEntry[];
   /** Messages that no step has read yet. */
   inbox: Message[];
   /** How many of the transcript's last messages have been read by no finished step. */

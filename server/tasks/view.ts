@@ -7,10 +7,10 @@ import type { TaskResult } from "./runtime";
 import type { Status, Task } from "./task";
 
 export const artifactsOf = (task: Pick<Task, "transcript">): Artifact[] =>
-  task.transcript.flatMap((moment) => (moment.kind === "artifact" ? [moment.artifact] : []));
+  task.transcript.flatMap((entry) => (entry.kind === "artifact" ? [entry.artifact] : []));
 
 export const historyOf = (task: Task): Message[] => [
-  ...task.transcript.flatMap((moment) => (moment.kind === "message" ? [moment.message] : [])),
+  ...task.transcript.flatMap((entry) => (entry.kind === "message" ? [entry.message] : [])),
   ...task.inbox,
 ];
 

@@ -7,13 +7,13 @@ export const maxFrameChars = 32_768;
 const maxRecordChars = 131_072;
 const maxFrames = 200;
 
-export interface Opening extends Pick<WireRecord, "binding" | "method" | "url"> {
+export interface RequestHead extends Pick<WireRecord, "binding" | "method" | "url"> {
   kind?: WireRecord["kind"];
   headers: Iterable<[string, string]>;
 }
 
 /** Builds one record, masking each thing as it comes in. It keeps the first frames and the last, and counts the rest. */
-export function startRecording({ kind = "call", binding, method, url, headers }: Opening) {
+export function startRecording({ kind = "call", binding, method, url, headers }: RequestHead) {
   const started = performance.now();
   const elapsed = () => Math.round(performance.now() - started);
   const record: WireRecord = {

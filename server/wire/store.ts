@@ -3,7 +3,7 @@ import type { WireFrame, WireRecord } from "@/lib/contracts/wire";
 import type { Core } from "../core/core";
 import type { Db } from "../core/database";
 import { startLoop } from "../core/loop";
-import { startRecording, type Opening } from "./recording";
+import { startRecording, type RequestHead } from "./recording";
 
 const keptPerKey: Record<WireRecord["kind"], number> = { call: 100, card: 5, token: 5 };
 const keptForMs = 24 * 3600_000;
@@ -57,8 +57,8 @@ export function openStore({ db, log }: Pick<Core, "db" | "log">) {
   }
 
   return {
-    record(keyId: string, opening: Opening): Recorder {
-      const recording = startRecording(opening);
+    record(keyId: string, head: RequestHead): Recorder {
+      const recording = startRecording(head);
       const exchange = { id: uuid(), keyId, read: recording.read };
       changed(exchange);
       return {

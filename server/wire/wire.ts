@@ -1,7 +1,7 @@
 import type { WireRecord } from "@/lib/contracts/wire";
 import type { Core } from "../core/core";
 import { recordHttp, type Handler } from "./http";
-import type { Opening } from "./recording";
+import type { RequestHead } from "./recording";
 import { openStore, type Recorder } from "./store";
 
 export type { Recorder };
@@ -9,7 +9,7 @@ export type { Recorder };
 /** The wire inspector. It is called only for keys that have it on, and masks and bounds whatever it is given. */
 export interface Wire {
   /** For one call over WebSocket or gRPC. */
-  record(keyId: string, opening: Opening): Recorder;
+  record(keyId: string, head: RequestHead): Recorder;
   /** Serves a request through `handle`, and records it with its reply, streamed or not. */
   recordHttp(keyId: string, request: Request, handle: Handler): Promise<Response>;
   close(): Promise<void>;

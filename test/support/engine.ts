@@ -89,7 +89,7 @@ function createPuppet() {
 }
 
 /** A database client whose statements the test can intercept, as a failing network would. */
-function intercepted(db: Core["db"], link) {
+function intercepted(db: Core["db"], network) {
   const guard = (target) =>
     new Proxy(target, {
       get(object, name) {
@@ -97,7 +97,10 @@ function intercepted(db: Core["db"], link) {
         if (name === "task") return guard(value);
         if (typeof value !== "function") return value;
         return (...args) =>
-          link.around(() => value.apply(object, args), args.filter((arg) => typeof arg === "string").join());
+          network.around(
+            () => value.apply(object, args),
+            args.filter((arg) => typeof arg === "string").join(),
+          );
       },
     });
   return guard(db);
@@ -107,8 +110,8 @@ export const connectionLost = () => new Error("Connection terminated unexpectedl
 
 export function startEngine(core: Core, { runtime = undefined, worker = true, ...settings } = {}) {
   const puppet = createPuppet();
-  const link = { around: (run, _values: string) => run() };
-  const own = { ...core, db: intercepted(core.db, link), config: { ...core.config, ...settings } };
+  const network = { around: (run, _values: string) => run() };
+  const own = { ...core, db: intercepted(core.db, network), config: { ...core.config, ...settings } };
   const engine = createEngine(
     {
       ...own,
@@ -121,10 +124,10 @@ export function startEngine(core: Core, { runtime = undefined, worker = true, ..
 
   /** From here on, nothing that this engine does reaches the database. */
   async function crash() {
-    link.around = () => Promise.reject(connectionLost());
+    network.around = () => Promise.reject(connectionLost());
     await engine.close();
   }
-  return { ...engine, puppet, link, crash };
+  return { ...engine, puppet, network, crash };
 }
 
 export const expireLeases = ({ db }: Core) =>

@@ -22,9 +22,9 @@ export async function embeddedTemplate() {
   const version = createHash("sha256").update(migrations).digest("hex").slice(0, 12);
   const path = join(packageRoot, "node_modules/.cache/berth", `store-${version}`);
   if (!existsSync(path)) {
-    const draft = `${path}.${process.pid}`;
-    await (await openEmbedded(draft, pino({ level: "silent" }))).close();
-    await rename(draft, path);
+    const temporary = `${path}.${process.pid}`;
+    await (await openEmbedded(temporary, pino({ level: "silent" }))).close();
+    await rename(temporary, path);
   }
   return path;
 }

@@ -1,7 +1,7 @@
 import type { Core } from "../../core/core";
 import { BerthError } from "../../core/errors";
 import { hashToken } from "../../core/secrets";
-import { isAhead, isLive } from "../../signing/key-standing";
+import { isAhead, isLive } from "../../signing/key-validity";
 import type { Signing } from "../../signing/signing";
 import { identityHeader } from "../../signing/tokens";
 import { attribute } from "./attribution";
@@ -132,7 +132,7 @@ export function createAuthenticator(deps: Core & { signing: Signing }): Authenti
       revocations.wake();
     },
     async close() {
-      await Promise.all([revocations.stop(), lastUse.settled()]);
+      await Promise.all([revocations.stop(), lastUse.written()]);
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { Identity } from "@/lib/content";
 import type { AgentVersion } from "../../agents/versions";
 import { BerthError } from "../../core/errors";
-import { isLive, liveSecretHashes, type KeyStanding } from "../../signing/key-standing";
+import { isLive, liveSecretHashes, type KeyValidity } from "../../signing/key-validity";
 
 /** The headers of a request or an upgrade, or gRPC's metadata. Names are asked for in lower case. */
 export interface HeaderReader {
@@ -46,7 +46,7 @@ export const issuerIdOf = ({ issuer, jwksUrl, subject }: TrustedIssuer) =>
   JSON.stringify([issuer, jwksUrl, subject]);
 
 /** Whether the key still honours the grant. A token running out does not count: that ends no open stream. */
-export function honours(key: KeyStanding & { trustedIssuer: TrustedIssuer | null }, grant: Grant): boolean {
+export function honours(key: KeyValidity & { trustedIssuer: TrustedIssuer | null }, grant: Grant): boolean {
   if (!isLive(key)) return false;
   if (grant.issuerId) return key.trustedIssuer !== null && issuerIdOf(key.trustedIssuer) === grant.issuerId;
   return !grant.secretId || liveSecretHashes(key).some((hash) => secretIdOf(hash) === grant.secretId);

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { findVersion } from "../../agents/versions";
 import type { Db, Prisma } from "../../core/database";
-import { standingColumns } from "../../signing/key-standing";
+import { validityColumns } from "../../signing/key-validity";
 
 /** With the time that a query takes, a change made on another replica shows here within a second. */
 const freshForMs = 750;
@@ -27,7 +27,7 @@ export async function loadKey(db: Db, lookup: Lookup) {
   const key = await db.key.findFirst({
     where: whereOf(lookup),
     select: {
-      ...standingColumns,
+      ...validityColumns,
       id: true,
       workspaceId: true,
       requestsPerMinute: true,

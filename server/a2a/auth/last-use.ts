@@ -19,6 +19,6 @@ export function createLastUse({ db, log }: Pick<Core, "db" | "log">) {
         .finally(() => writes.delete(write));
       writes.add(write);
     },
-    settled: () => Promise.all(writes),
+    written: () => Promise.all(writes),
   };
 }

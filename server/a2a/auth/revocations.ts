@@ -1,7 +1,7 @@
 import type { Core } from "../../core/core";
 import type { BerthError } from "../../core/errors";
 import { startLoop } from "../../core/loop";
-import { standingColumns } from "../../signing/key-standing";
+import { validityColumns } from "../../signing/key-validity";
 import { honours, unauthenticated, type Caller } from "./caller";
 
 interface Watcher {
@@ -18,7 +18,7 @@ export function watchRevocations({ db, log }: Pick<Core, "db" | "log">) {
     const watched = [...watchers];
     const rows = await db.key.findMany({
       where: { id: { in: [...new Set(watched.map(({ caller }) => caller.keyId))] } },
-      select: { id: true, ...standingColumns, trustedIssuer: true },
+      select: { id: true, ...validityColumns, trustedIssuer: true },
     });
     const keys = new Map(rows.map((key) => [key.id, key]));
     const error = unauthenticated("The credential has been revoked or replaced, or its key has expired.");

@@ -29,7 +29,7 @@ const opaque = (tag: string) => tag.trim().replace(/^W\//, "");
 
 export async function serveCard(deps: A2aDeps, request: Request, reader: CardReader): Promise<Response> {
   const older = (requestedVersion(request) ?? "0.3").startsWith("0.");
-  const { card, etag } = await signedCard(deps, reader, older ? "two-faced" : "pure");
+  const { card, etag } = await signedCard(deps, reader, older ? "with-0.3" : "pure");
   const headers = {
     etag,
     vary: "A2A-Version, Authorization",

@@ -5,7 +5,7 @@ import type { A2aDeps } from "../deps";
 import { bearerScheme, buildCard, httpInterfaces, oauthFlows, type Card } from "./build-card";
 
 /** `two-faced` is read by 0.3 and 1.0 clients alike. `protobuf-0.3` is what 0.3's HTTP+JSON binding answers with. */
-export type Face = "pure" | "two-faced" | "protobuf-0.3";
+export type CardShape = "pure" | "with-0.3" | "protobuf-0.3";
 
 function olderFields(config: Config) {
   const interfaces = httpInterfaces(config, "0.3");
@@ -18,10 +18,10 @@ function olderFields(config: Config) {
   };
 }
 
-const faces: Record<Face, (card: Card, config: Config) => object> = {
+const shapes: Record<CardShape, (card: Card, config: Config) => object> = {
   pure: (card) => card,
 
-  "two-faced": (card, config) => ({
+  "with-0.3": (card, config) => ({
     ...card,
     ...olderFields(config),
     supportedInterfaces: [...card.supportedInterfaces, ...httpInterfaces(config, "0.3")],
@@ -44,10 +44,14 @@ export interface CardReader {
   isPublic?: boolean;
 }
 
-export async function signedCard({ config, runtimes, signing }: A2aDeps, reader: CardReader, face: Face) {
+export async function signedCard(
+  { config, runtimes, signing }: A2aDeps,
+  reader: CardReader,
+  shape: CardShape,
+) {
   const { spec } = reader.agent;
   const built = buildCard(config, { ...reader, profile: runtimes.profile(spec) });
-  const unsigned = faces[spec.protocol.olderVersions ? face : "pure"](built, config);
+  const unsigned = shapes[spec.protocol.olderVersions ? shape : "pure"](built, config);
   const signatures = await signing.signCard(unsigned);
   // Signatures are randomised, so the tag is weak. It covers the signing key, which the header names.
   const hash = createHash("sha256").update(JSON.stringify([unsigned, signatures[0]?.protected]));

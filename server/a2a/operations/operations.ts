@@ -2,7 +2,7 @@
 import { isEnded } from "@/lib/task-state";
 import { BerthError } from "../../core/errors";
 import type { Call } from "../call";
-import { signedCard, type Face } from "../cards/signed-card";
+import { signedCard, type CardShape } from "../cards/signed-card";
 import type { A2aDeps } from "../deps";
 import type { Waits } from "../waits";
 import { openStream, resumed, TaskStream } from "./event-stream";
@@ -54,9 +54,9 @@ export function createOperations(deps: A2aDeps, waits: Waits) {
       }),
 
     extendedCard:
-      (face: Face) =>
+      (shape: CardShape) =>
       async ({ caller }: Call) =>
-        (await signedCard(deps, caller, face)).card,
+        (await signedCard(deps, caller, shape)).card,
 
     ...webhookOperations(deps),
   };

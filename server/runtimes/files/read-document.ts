@@ -48,7 +48,7 @@ function findReader() {
   };
 }
 
-/** Settles only once the process is gone, so that no more run than are counted. */
+/** Ends only once the process is gone, so that no more run than are counted. */
 function runReader(job: Omit<Job, "cMaps">, signal: AbortSignal): Promise<Reply> {
   signal.throwIfAborted();
   const { entry, flags, cMaps } = findReader();

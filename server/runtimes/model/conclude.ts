@@ -16,7 +16,7 @@ async function* concludeWithData(
     yield { type: "artifact", artifact: { name: "answer", parts }, lastChunk: true };
     return;
   }
-  if (input.transcript.some((moment) => readMemo("invalid-answer", moment))) {
+  if (input.transcript.some((entry) => readMemo("invalid-answer", entry))) {
     throw new Error(`The model's answer does not match the output schema: ${read.problem}.`);
   }
   const correction = `That answer does not match the schema: ${read.problem}. Answer again, with JSON alone.`;

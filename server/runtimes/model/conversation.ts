@@ -3,7 +3,7 @@ import { z } from "zod";
 import { textOf, type Json, type Part } from "@/lib/content";
 import type {
   Approval,
-  Moment,
+  TranscriptEntry,
   Note,
   Reasoning,
   RuntimeEvent,
@@ -26,7 +26,7 @@ export interface Call extends ToolCall {
 export type Piece =
   { kind: "text"; text: string } | ({ kind: "reasoning" } & Reasoning) | ({ kind: "tool-call" } & Call);
 
-export type Entry = { role: "caller"; parts: Part[] } | { role: "agent"; pieces: Piece[] };
+export type Utterance = { role: "caller"; parts: Part[] } | { role: "agent"; pieces: Piece[] };
 
 export const callsIn = (pieces: Piece[]) => pieces.filter((piece) => piece.kind === "tool-call");
 
@@ -49,10 +49,8 @@ type Memo<Name extends keyof typeof memos> = z.infer<(typeof memos)[Name]>;
 export const memo = <Name extends keyof typeof memos>(name: Name, value: Memo<Name>) =>
   ({ type: "note", note: { kind: "memo", name, value: value as Json } }) satisfies RuntimeEvent;
 
-export const readMemo = <Name extends keyof typeof memos>(name: Name, moment: Moment) =>
-  moment.kind === "memo" && moment.name === name
-    ? (memos[name].parse(moment.value) as Memo<Name>)
-    : undefined;
+export const readMemo = <Name extends keyof typeof memos>(name: Name, entry: TranscriptEntry) =>
+  entry.kind === "memo" && entry.name === name ? (memos[name].parse(entry.value) as Memo<Name>) : undefined;
 
 const unasked = { output: "Not asked: the caller sent another message first.", isError: true };
 
@@ -62,12 +60,12 @@ const asText = (parts: Part[]) =>
   parts.flatMap(({ text, data }) => text ?? (data === undefined ? [] : JSON.stringify(data))).join("\n");
 
 export class Conversation {
-  readonly entries: Entry[] = [];
+  readonly utterances: Utterance[] = [];
   readonly files = new CallerFiles();
   private readonly calls = new Map<string, Call>();
 
-  constructor(transcript: readonly Moment[]) {
-    for (const moment of transcript) this.add(moment);
+  constructor(transcript: readonly TranscriptEntry[]) {
+    for (const entry of transcript) this.add(entry);
   }
 
   /** The calls that have no result yet, in order. */
@@ -77,12 +75,12 @@ export class Conversation {
 
   /** Every part that the caller sent, and that was not the text of an answer. */
   get callerParts(): Part[] {
-    return this.entries.flatMap((entry) => (entry.role === "caller" ? entry.parts : []));
+    return this.utterances.flatMap((utterance) => (utterance.role === "caller" ? utterance.parts : []));
   }
 
   /** Whether the caller has sent anything but blank text. */
   get hasRequest(): boolean {
-    return this.entries.some(({ role }) => role === "caller");
+    return this.utterances.some(({ role }) => role === "caller");
   }
 
   /** Models reuse call ids. Here each names one call, so that an approval can cover no other. */
@@ -92,23 +90,23 @@ export class Conversation {
     return callId;
   }
 
-  add(moment: Moment): void {
-    if (moment.kind === "message") {
-      const { role, parts } = moment.message;
+  add(entry: TranscriptEntry): void {
+    if (entry.kind === "message") {
+      const { role, parts } = entry.message;
       return role === "ROLE_USER" ? this.hear(parts) : this.show(asText(parts));
     }
-    if (moment.kind === "artifact") return this.say(asText(moment.artifact.parts));
-    if (moment.kind === "approval") return this.update(moment.callId, { approval: moment });
-    this.note(moment);
+    if (entry.kind === "artifact") return this.say(asText(entry.artifact.parts));
+    if (entry.kind === "approval") return this.update(entry.callId, { approval: entry });
+    this.note(entry);
   }
 
   private note(note: Note): void {
     if (note.kind === "tool-call") {
       const call = { ...note };
       this.calls.set(call.callId, call);
-      this.agentEntry().pieces.push(call);
+      this.agentUtterance().pieces.push(call);
     }
-    if (note.kind === "reasoning") this.agentEntry().pieces.push(note);
+    if (note.kind === "reasoning") this.agentUtterance().pieces.push(note);
     if (note.kind === "tool-result") this.update(note.callId, { result: note });
 
     const started = readMemo("tool-started", note);
@@ -125,17 +123,17 @@ export class Conversation {
     Object.assign(this.calls.get(callId) ?? {}, change);
   }
 
-  private agentEntry() {
-    const last = this.entries.at(-1);
+  private agentUtterance() {
+    const last = this.utterances.at(-1);
     if (last?.role === "agent" && !callsIn(last.pieces).some(({ result }) => result)) return last;
-    const entry: Entry = { role: "agent", pieces: [] };
-    this.entries.push(entry);
-    return entry;
+    const utterance: Utterance = { role: "agent", pieces: [] };
+    this.utterances.push(utterance);
+    return utterance;
   }
 
   private say(text: string): void {
     if (!text.trim()) return;
-    const { pieces } = this.agentEntry();
+    const { pieces } = this.agentUtterance();
     const last = pieces.at(-1);
     if (last?.kind === "text") last.text += `\n\n${text}`;
     else pieces.push({ kind: "text", text });
@@ -158,8 +156,8 @@ export class Conversation {
 
     // Providers refuse a text with nothing in it.
     const rest = parts.filter(({ text }) => text === undefined || (!answered && text.trim()));
-    if (rest.length > 0) this.entries.push({ role: "caller", parts: rest });
+    if (rest.length > 0) this.utterances.push({ role: "caller", parts: rest });
     // A prompt may not end with the model's own words.
-    else if (!answered && this.hasRequest) this.entries.push({ role: "caller", parts: [blankMessage] });
+    else if (!answered && this.hasRequest) this.utterances.push({ role: "caller", parts: [blankMessage] });
   }
 }

@@ -121,10 +121,12 @@ function agentMessages(pieces: Piece[], files: CallerFiles, view: View): Message
   return messages.filter((message) => message.content.length > 0);
 }
 
-export const messagesOf = ({ entries, files }: Conversation, view: View): Message[] =>
-  entries.flatMap((entry): Message[] => {
-    if (entry.role === "agent") return agentMessages(entry.pieces, files, view);
-    const content = entry.parts.map((part) => contentOf(files.forModel(part), view.api, view.callerFiles));
+export const messagesOf = ({ utterances, files }: Conversation, view: View): Message[] =>
+  utterances.flatMap((utterance): Message[] => {
+    if (utterance.role === "agent") return agentMessages(utterance.pieces, files, view);
+    const content = utterance.parts.map((part) =>
+      contentOf(files.forModel(part), view.api, view.callerFiles),
+    );
     return [{ role: "user", content }];
   });
 

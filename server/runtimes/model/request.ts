@@ -131,8 +131,8 @@ export class ModelRequest {
 
   /** Cuts the longest tool results by a third. */
   private shortenResults(): boolean {
-    const lengths = this.sources.conversation.entries
-      .flatMap((entry) => (entry.role === "agent" ? callsIn(entry.pieces) : []))
+    const lengths = this.sources.conversation.utterances
+      .flatMap((utterance) => (utterance.role === "agent" ? callsIn(utterance.pieces) : []))
       .map((call) => resultText(call).length);
     const longest = Math.min(this.resultChars, Math.max(0, ...lengths));
     if (longest <= leastResultChars) return false;

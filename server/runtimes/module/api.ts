@@ -1,13 +1,16 @@
 /** `berth-a2a/module`: what an agent module is written against, the built-in ones included. */
 import type { z } from "zod";
 import type { Part } from "@/lib/content";
-import type { RuntimeEvent, StepInput } from "../../tasks/runtime";
+import type { RuntimeEvent, StepInput, TranscriptEntry } from "../../tasks/runtime";
 
 export { z } from "zod";
 export { textOf } from "@/lib/content";
 export { documentModes } from "../media-types";
 export type { Artifact, Json, JsonObject, Message, Part } from "@/lib/content";
-export type { Moment, RuntimeEvent, TaskResult } from "../../tasks/runtime";
+export type { RuntimeEvent, TaskResult, TranscriptEntry } from "../../tasks/runtime";
+
+/** Another name for `TranscriptEntry`. */
+export type Moment = TranscriptEntry;
 
 export interface Turn<Options> extends Omit<StepInput, "agent"> {
   /** The parts of `messages`: what the caller has sent since the module last ran. */

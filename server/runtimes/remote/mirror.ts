@@ -1,7 +1,7 @@
 import { isDeepStrictEqual as isSame } from "node:util";
 import { appendChunk, type Artifact, type Part } from "@/lib/content";
 import { hashToken } from "../../core/secrets";
-import type { Moment, RuntimeEvent } from "../../tasks/runtime";
+import type { TranscriptEntry, RuntimeEvent } from "../../tasks/runtime";
 import { asChunks } from "./join-messages";
 
 /** What `theirs` has beyond `ours`, or undefined if it does not begin with it. */
@@ -28,9 +28,9 @@ export class Mirror {
   /** Those that began in this step as text, whose further chunks the engine can join. */
   private readonly streaming = new Set<string>();
 
-  constructor(transcript: readonly Moment[]) {
-    for (const moment of transcript) {
-      if (moment.kind === "artifact") this.artifacts.set(moment.artifact.artifactId, moment.artifact);
+  constructor(transcript: readonly TranscriptEntry[]) {
+    for (const entry of transcript) {
+      if (entry.kind === "artifact") this.artifacts.set(entry.artifact.artifactId, entry.artifact);
     }
   }
 

@@ -1,7 +1,7 @@
 import type { Part } from "@/lib/content";
 import { isEnded, needsCaller } from "@/lib/task-state";
 import { isBlank } from "./join-messages";
-import { storeLink, type Link } from "./link";
+import { storeRemoteTask, type RemoteTask } from "./remote-task";
 import type { Said, Update } from "./read-update";
 import { isProblem, RemoteError } from "./remote-error";
 import type { Reply, Status } from "./reply";
@@ -25,7 +25,7 @@ async function* withTicks<Item>(source: AsyncIterator<Item>, ms: number): AsyncG
   }
 }
 
-/** One request that sends a message, for as long as it is open. It keeps the stored link true to what is known. */
+/** One request that sends a message, for as long as it is open. It keeps the stored remote task true to what is known. */
 export class OpenSend {
   private last: Update | undefined;
   private updates = 0;
@@ -37,7 +37,7 @@ export class OpenSend {
 
   constructor(
     private readonly step: Step,
-    public link: Link,
+    public remoteTask: RemoteTask,
     private readonly reply: Reply,
     private readonly stream: boolean,
   ) {}
@@ -45,7 +45,7 @@ export class OpenSend {
   /** Returns the refusal if the request was not understood, and undefined if the task is to be polled. */
   async *run(message: Outgoing): Relayed<Ending | RemoteError | undefined> {
     const { client, signal, limits } = this.step;
-    const { version, taskId, contextId } = this.link;
+    const { version, taskId, contextId } = this.remoteTask;
     const outgoing = { ...message, taskId: taskId ?? undefined, contextId: contextId ?? undefined };
     // An early reply to an answer could not be told from the question that it answers.
     const delivery = this.stream ? "stream" : taskId ? "blocking" : "later";
@@ -61,26 +61,27 @@ export class OpenSend {
         const ending = update && (yield* this.hear(update));
         if (ending) return ending;
       }
-      if (!this.last && !this.link.findable) throw new RemoteError("invalid-reply", "Its stream was empty.");
+      if (!this.last && !this.remoteTask.findable)
+        throw new RemoteError("invalid-reply", "Its stream was empty.");
       const said = this.last?.isMessage ? this.saidInMessages() : [];
       // Nothing but the end of the reply says that its messages are all.
       if (!isBlank(said)) return { status: { state: "completed", parts: said }, history: [] };
-      if (this.last?.isMessage && !this.link.taskId)
+      if (this.last?.isMessage && !this.remoteTask.taskId)
         throw new RemoteError("invalid-reply", "Its messages were empty.");
     } catch (error) {
       if (!this.last && isProblem(error, "not-understood")) return error;
-      if (!this.last || !this.link.taskId || !isProblem(error, "unreachable")) throw error;
+      if (!this.last || !this.remoteTask.taskId || !isProblem(error, "unreachable")) throw error;
     } finally {
       signal.removeEventListener("abort", onAbort);
       hangUp.abort();
     }
-    this.reply.hasGap = this.stream && this.link.hasSpoken === true;
+    this.reply.hasGap = this.stream && this.remoteTask.hasSpoken === true;
   }
 
   private async *hear(update: Update): Relayed<Ending | undefined> {
     const { status, history, isSnapshot } = update;
     // The stream of an answer may open with the task as it was, still asking.
-    const isAnswer = this.link.sentBefore !== undefined;
+    const isAnswer = this.remoteTask.sentBefore !== undefined;
     const isStale = this.stream && isAnswer && !this.last && isSnapshot && status?.state === "input-required";
     this.last = update;
     this.updates++;
@@ -89,14 +90,14 @@ export class OpenSend {
 
     const rests = status !== undefined && needsCaller(status.state);
     yield* this.learn(update, rests);
-    yield* this.reply.take(this.link, update);
+    yield* this.reply.take(this.remoteTask, update);
     this.reply.isWholeStream = this.stream && rests;
     return rests ? { status, history } : undefined;
   }
 
   private async *learn(update: Update, rests: boolean): Relayed {
-    const was = this.link;
-    const link = (this.link = {
+    const was = this.remoteTask;
+    const remoteTask = (this.remoteTask = {
       ...was,
       taskId: update.taskId ?? was.taskId,
       contextId: update.contextId ?? was.contextId,
@@ -105,23 +106,23 @@ export class OpenSend {
       // Messages outside a task are kept nowhere, and a server that is done in one reply may keep nothing.
       findable: !rests && !update.isMessage && !this.keepsNoTask,
     });
-    if (link.taskId === null) return;
-    if (link.taskId === was.taskId) {
+    if (remoteTask.taskId === null) return;
+    if (remoteTask.taskId === was.taskId) {
       const hasChanged = (["sentBefore", "hasSpoken", "findable"] as const).some(
-        (key) => link[key] !== was[key],
+        (key) => remoteTask[key] !== was[key],
       );
-      if (hasChanged && !rests) yield storeLink(link);
+      if (hasChanged && !rests) yield storeRemoteTask(remoteTask);
       return;
     }
     let stored = false;
     try {
       this.step.signal.throwIfAborted();
       // A cancel that the worker has not yet heard of refuses this write, which ends the generator here.
-      yield storeLink(link);
+      yield storeRemoteTask(remoteTask);
       stored = true;
     } finally {
       // Nobody else knows the id, so nobody else can pass the cancel on.
-      if (!stored) await this.step.client.cancel(link.version, link.taskId);
+      if (!stored) await this.step.client.cancel(remoteTask.version, remoteTask.taskId);
     }
   }
 
@@ -130,7 +131,8 @@ export class OpenSend {
     const { silence, longestSilence } = this.step.limits;
     const silentFor = Date.now() - this.heardAt;
     // A2A's own stream of messages has just one, so a server may see no need to close it.
-    if (this.updates === 1 && this.last?.isMessage && this.link.hasSpoken && silentFor > silence) return true;
+    if (this.updates === 1 && this.last?.isMessage && this.remoteTask.hasSpoken && silentFor > silence)
+      return true;
     const isDue = this.askedAt === undefined || Date.now() - Math.max(this.askedAt, this.heardAt) > silence;
     const rests = isDue && (yield* this.askForTask());
     if (this.stream && Date.now() - Math.max(this.heardAt, this.foundAt) > longestSilence) {
@@ -142,7 +144,7 @@ export class OpenSend {
   /** Finds out whether another worker could take the task up. True if the task has come to rest. */
   private async *askForTask(): Relayed<boolean> {
     const { client, signal, limits } = this.step;
-    const { version, taskId } = this.link;
+    const { version, taskId } = this.remoteTask;
     if (taskId === null) return false;
     const found = await client
       .get({ version, taskId }, { withinMs: limits.aside }, signal)
@@ -151,11 +153,12 @@ export class OpenSend {
       });
     this.askedAt = Date.now();
     if (found) [this.foundAt, this.keepsNoTask] = [this.askedAt, false];
-    const findable = found ? !this.last?.isMessage : this.link.findable && !this.keepsNoTask;
-    if (findable !== this.link.findable) yield storeLink((this.link = { ...this.link, findable }));
+    const findable = found ? !this.last?.isMessage : this.remoteTask.findable && !this.keepsNoTask;
+    if (findable !== this.remoteTask.findable)
+      yield storeRemoteTask((this.remoteTask = { ...this.remoteTask, findable }));
 
     const state = found?.status?.state ?? "working";
-    return this.link.sentBefore === undefined ? needsCaller(state) : isEnded(state);
+    return this.remoteTask.sentBefore === undefined ? needsCaller(state) : isEnded(state);
   }
 
   /** A message that is all there is must be the answer, though it looks like a report. */

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { needsCaller } from "@/lib/task-state";
 import type { Version } from "./choose-interface";
-import { storeLink, type Link } from "./link";
+import { storeRemoteTask, type RemoteTask } from "./remote-task";
 import type { Mirror } from "./mirror";
 import { OpenSend } from "./open-send";
 import type { Said, Update } from "./read-update";
@@ -14,7 +14,7 @@ import { messageIdOf, type Relayed, type Step } from "./step";
 
 /** How a stretch of the remote task's work ended. */
 export interface Rest {
-  link: Link;
+  remoteTask: RemoteTask;
   status: Status;
   reply: Reply;
   history: Said[];
@@ -26,14 +26,14 @@ export async function* send(
   mirror: Mirror,
   message: Outgoing,
   sent: number,
-  earlier: Link | undefined,
+  earlier: RemoteTask | undefined,
 ): Relayed<Rest> {
   const { client, remote } = step;
   const refusals: RemoteError[] = [];
   for (const version of earlier ? [earlier.version] : client.versions) {
     for (const stream of deliveriesOf(step, version)) {
       const own = version === "0.1" ? randomUUID() : null;
-      const link: Link = {
+      const remoteTask: RemoteTask = {
         remote,
         version,
         taskId: message.taskId ?? own,
@@ -45,15 +45,15 @@ export async function* send(
         sentBefore: message.taskId ? earlier?.sent : undefined,
         findable: Boolean(message.taskId),
       };
-      // From here on, an earlier link would have the message sent a second time.
-      if (link.taskId ?? earlier) yield storeLink(link);
+      // From here on, an earlier memo would have the message sent a second time.
+      if (remoteTask.taskId ?? earlier) yield storeRemoteTask(remoteTask);
 
       const reply = new Reply(step, mirror);
-      const open = new OpenSend(step, link, reply, stream);
+      const open = new OpenSend(step, remoteTask, reply, stream);
       const result = yield* open.run(message);
       if (result instanceof RemoteError) refusals.push(result);
-      else if (!result) return yield* follow(step, open.link, reply);
-      else return yield* settle(step, { link: open.link, reply, ...result });
+      else if (!result) return yield* follow(step, open.remoteTask, reply);
+      else return yield* withMissedHistory(step, { remoteTask: open.remoteTask, reply, ...result });
     }
   }
   throw refusals[0];
@@ -64,26 +64,28 @@ const deliveriesOf = ({ client }: Step, version: Version) =>
   client.streaming && version !== "0.1" ? [true, false] : [false];
 
 /** Takes up a task that another worker sent. */
-export function reattach(step: Step, mirror: Mirror, link: Link): Relayed<Rest> {
+export function reattach(step: Step, mirror: Mirror, remoteTask: RemoteTask): Relayed<Rest> {
   const reply = new Reply(step, mirror);
-  reply.hasGap = link.hasSpoken ?? false;
-  return follow(step, link, reply);
+  reply.hasGap = remoteTask.hasSpoken ?? false;
+  return follow(step, remoteTask, reply);
 }
 
 /** The server has the answer, and its task still shows the question. */
-function hasNotMovedOn(step: Step, link: Link, { status, history }: Update): boolean {
+function hasNotMovedOn(step: Step, remoteTask: RemoteTask, { status, history }: Update): boolean {
   const isOld = !status?.parts[0] || history.some(({ messageId }) => messageId === status.messageId);
   return (
-    status?.state === "input-required" && isOld && history.at(-1)?.messageId === messageIdOf(step, link.sent)
+    status?.state === "input-required" &&
+    isOld &&
+    history.at(-1)?.messageId === messageIdOf(step, remoteTask.sent)
   );
 }
 
 /** Polls, which every server with a store can answer. */
-async function* follow(step: Step, link: Link, reply: Reply): Relayed<Rest> {
+async function* follow(step: Step, remoteTask: RemoteTask, reply: Reply): Relayed<Rest> {
   const { client, signal, limits } = step;
-  const { version, taskId } = link;
+  const { version, taskId } = remoteTask;
   if (taskId === null) throw new RemoteError("broke-off", "It named no task that could be asked for.");
-  const options = { withinMs: limits.patience, withHistory: link.sentBefore !== undefined };
+  const options = { withinMs: limits.patience, withHistory: remoteTask.sentBefore !== undefined };
   const began = Date.now();
   let heardAt = began;
   for (let wait = limits.firstPoll; ; wait = Math.min(wait * 1.5, limits.slowestPoll)) {
@@ -93,20 +95,22 @@ async function* follow(step: Step, link: Link, reply: Reply): Relayed<Rest> {
     });
     if (!update) continue;
     heardAt = Date.now();
-    if (hasNotMovedOn(step, link, update) && heardAt - began < limits.patience) continue;
-    if (!link.hasSpoken && reply.isPiece(update)) yield storeLink((link = { ...link, hasSpoken: true }));
-    yield* reply.take(link, update);
+    if (hasNotMovedOn(step, remoteTask, update) && heardAt - began < limits.patience) continue;
+    if (!remoteTask.hasSpoken && reply.isPiece(update))
+      yield storeRemoteTask((remoteTask = { ...remoteTask, hasSpoken: true }));
+    yield* reply.take(remoteTask, update);
     const { status, history, isMessage } = update;
-    if (isMessage) return { link, reply, history, status: { state: "completed", parts: [] } };
-    if (status && needsCaller(status.state)) return yield* settle(step, { link, reply, status, history });
+    if (isMessage) return { remoteTask, reply, history, status: { state: "completed", parts: [] } };
+    if (status && needsCaller(status.state))
+      return yield* withMissedHistory(step, { remoteTask, reply, status, history });
   }
 }
 
 /** A task that comes to rest without a word may have left its words in its store. */
-async function* settle({ client, signal, limits }: Step, rest: Rest): Relayed<Rest> {
-  const { link, reply, status, history } = rest;
-  const { version, taskId } = link;
-  if (taskId === null || history.length > 0 || !reply.needsHistory(link, status)) return rest;
+async function* withMissedHistory({ client, signal, limits }: Step, rest: Rest): Relayed<Rest> {
+  const { remoteTask, reply, status, history } = rest;
+  const { version, taskId } = remoteTask;
+  if (taskId === null || history.length > 0 || !reply.needsHistory(remoteTask, status)) return rest;
   const stored = await client
     .get({ version, taskId }, { withinMs: limits.aside, withHistory: true }, signal)
     .catch((error) => {
@@ -115,6 +119,6 @@ async function* settle({ client, signal, limits }: Step, rest: Rest): Relayed<Re
     });
   signal.throwIfAborted();
   if (stored?.status?.state !== status.state) return rest;
-  yield* reply.take(link, stored);
+  yield* reply.take(remoteTask, stored);
   return { ...rest, history: stored.history, status: status.parts.length > 0 ? status : stored.status };
 }

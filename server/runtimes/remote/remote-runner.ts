@@ -15,7 +15,7 @@ import { chooseInterface, type RemoteInterface } from "./choose-interface";
 import { createClient } from "./client";
 import { connect, type RemoteTarget } from "./connection";
 import { findCard } from "./find-card";
-import { findLink } from "./link";
+import { findRemoteTask } from "./remote-task";
 import { isProblem } from "./remote-error";
 import { remoteStep, requireSameAddress } from "./remote-step";
 import { waits } from "./step";
@@ -93,10 +93,10 @@ export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner 
     },
 
     async abandon(agent, transcript) {
-      const link = findLink(transcript, fingerprint());
-      if (!link?.taskId || link.phase === "ended") return;
+      const remoteTask = findRemoteTask(transcript, fingerprint());
+      if (!remoteTask?.taskId || remoteTask.phase === "ended") return;
       const { connection, remote } = await withDeadline(60_000, undefined, (signal) => reach(agent, signal));
-      await createClient(connection, remote).cancel(link.version, link.taskId);
+      await createClient(connection, remote).cancel(remoteTask.version, remoteTask.taskId);
     },
   };
 }

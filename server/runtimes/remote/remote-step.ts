@@ -1,7 +1,7 @@
 import { textOf, type JsonObject, type Message } from "@/lib/content";
-import type { Moment, RuntimeEvent } from "../../tasks/runtime";
+import type { TranscriptEntry, RuntimeEvent } from "../../tasks/runtime";
 import { isBlank } from "./join-messages";
-import { findLink, linksIn, storeLink, type Link } from "./link";
+import { findRemoteTask, remoteTasksIn, storeRemoteTask, type RemoteTask } from "./remote-task";
 import { Mirror } from "./mirror";
 import { reattach, send, type Rest } from "./relay";
 import { isProblem, RemoteError, withoutStackTrace } from "./remote-error";
@@ -14,8 +14,11 @@ function metadataOf(messages: readonly Message[]): JsonObject | undefined {
 }
 
 /** All callers share one credential upstream, so a context there is only ever one that it gave to this context. */
-async function contextOf({ input, remote }: Step, link: Link | undefined): Promise<string | undefined> {
-  const latest = link ?? findLink((await input.earlierTasks()).flat(), remote);
+async function contextOf(
+  { input, remote }: Step,
+  remoteTask: RemoteTask | undefined,
+): Promise<string | undefined> {
+  const latest = remoteTask ?? findRemoteTask((await input.earlierTasks()).flat(), remote);
   return latest?.contextId ?? undefined;
 }
 
@@ -26,13 +29,16 @@ const moved = () =>
   );
 
 /** Another server would take the answer to a question for a task of its own. */
-export function requireSameAddress(transcript: readonly Moment[], remote: string): void {
-  const latest = linksIn(transcript).at(-1);
+export function requireSameAddress(transcript: readonly TranscriptEntry[], remote: string): void {
+  const latest = remoteTasksIn(transcript).at(-1);
   if (latest && latest.phase !== "ended" && latest.remote !== remote) throw moved();
 }
 
 /** A new endpoint under the same URL may well be the same server. */
-async function requireSameServer({ client, signal, limits }: Step, { endpoint, version, taskId }: Link) {
+async function requireSameServer(
+  { client, signal, limits }: Step,
+  { endpoint, version, taskId }: RemoteTask,
+) {
   if (!endpoint || endpoint === client.endpoint || !taskId) return;
   await client.get({ version, taskId }, { withinMs: limits.patience }, signal).catch((error) => {
     throw isProblem(error, "unknown-task", "not-understood", "invalid-reply") ? moved() : error;
@@ -40,7 +46,7 @@ async function requireSameServer({ client, signal, limits }: Step, { endpoint, v
 }
 
 /** How many of the caller's messages have arrived. A worker may have been lost just before it sent an answer. */
-function arrived(step: Step, { link: { sent, sentBefore }, status, history }: Rest): number {
+function arrived(step: Step, { remoteTask: { sent, sentBefore }, status, history }: Rest): number {
   const has = (count: number) => history.some(({ messageId }) => messageId === messageIdOf(step, count));
   return sentBefore !== undefined && status.state === "input-required" && has(sentBefore) && !has(sent)
     ? sentBefore
@@ -49,11 +55,11 @@ function arrived(step: Step, { link: { sent, sentBefore }, status, history }: Re
 
 function* conclude(
   { client }: Step,
-  { link, status: { state, parts }, reply }: Rest,
+  { remoteTask, status: { state, parts }, reply }: Rest,
 ): Generator<RuntimeEvent> {
   const said = client.mask(withoutStackTrace(textOf(parts)));
-  const beside = state === "completed" ? yield* reply.complete(link, parts) : [];
-  yield storeLink({ ...link, phase: state === "input-required" ? "asking" : "ended" });
+  const beside = state === "completed" ? yield* reply.complete(remoteTask, parts) : [];
+  yield storeRemoteTask({ ...remoteTask, phase: state === "input-required" ? "asking" : "ended" });
   switch (state) {
     case "completed":
       return yield { type: "complete", reply: beside };
@@ -75,31 +81,34 @@ function* conclude(
 export async function* remoteStep(step: Step): Relayed {
   const { input, remote } = step;
   const mirror = new Mirror(input.transcript);
-  const messages = input.transcript.flatMap((moment) =>
-    moment.kind === "message" && moment.message.role === "ROLE_USER" ? [moment.message] : [],
+  const messages = input.transcript.flatMap((entry) =>
+    entry.kind === "message" && entry.message.role === "ROLE_USER" ? [entry.message] : [],
   );
-  let link = findLink(input.transcript, remote);
+  let remoteTask = findRemoteTask(input.transcript, remote);
 
-  if (link && ((link.phase === "running" && link.taskId) || link.sent === messages.length)) {
-    const rest = yield* reattach(step, mirror, link);
+  if (
+    remoteTask &&
+    ((remoteTask.phase === "running" && remoteTask.taskId) || remoteTask.sent === messages.length)
+  ) {
+    const rest = yield* reattach(step, mirror, remoteTask);
     const { state, parts } = rest.status;
     const sent = arrived(step, rest);
     const goesOn = sent < messages.length && (state === "completed" || state === "input-required");
     if (!goesOn) return yield* conclude(step, rest);
-    if (state === "completed") yield* rest.reply.complete(rest.link, parts);
-    link = { ...rest.link, sent, phase: state === "completed" ? "ended" : "asking" };
+    if (state === "completed") yield* rest.reply.complete(rest.remoteTask, parts);
+    remoteTask = { ...rest.remoteTask, sent, phase: state === "completed" ? "ended" : "asking" };
   }
-  if (link?.phase === "asking") await requireSameServer(step, link);
+  if (remoteTask?.phase === "asking") await requireSameServer(step, remoteTask);
 
-  // Without a link, any older message belongs to a lost turn, which may have sent it.
-  const unsent = link ? messages.slice(link.sent) : input.messages;
+  // Without a remote task, any older message belongs to a lost turn, which may have sent it.
+  const unsent = remoteTask ? messages.slice(remoteTask.sent) : input.messages;
   const message = {
     messageId: messageIdOf(step, messages.length),
     parts: unsent.flatMap(({ parts }) => parts),
     metadata: metadataOf(unsent),
-    taskId: (link?.phase === "asking" && link.taskId) || undefined,
-    contextId: await contextOf(step, link),
+    taskId: (remoteTask?.phase === "asking" && remoteTask.taskId) || undefined,
+    contextId: await contextOf(step, remoteTask),
     acceptedOutputModes: input.acceptedOutputModes,
   };
-  yield* conclude(step, yield* send(step, mirror, message, messages.length, link));
+  yield* conclude(step, yield* send(step, mirror, message, messages.length, remoteTask));
 }

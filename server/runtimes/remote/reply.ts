@@ -4,7 +4,7 @@ import type { Artifact, Part } from "@/lib/content";
 import { needsCaller } from "@/lib/task-state";
 import type { RuntimeEvent } from "../../tasks/runtime";
 import { isBlank, isReport, runOn, withLastWords } from "./join-messages";
-import type { Link } from "./link";
+import type { RemoteTask } from "./remote-task";
 import type { Mirror } from "./mirror";
 import { latestIn, type Update } from "./read-update";
 import { RemoteError } from "./remote-error";
@@ -40,10 +40,10 @@ export class Reply {
     return status?.state === "working" && !isBlank(status.parts) && !isReport(status.parts);
   }
 
-  *take(link: Link, update: Update): Generator<RuntimeEvent> {
+  *take(remoteTask: RemoteTask, update: Update): Generator<RuntimeEvent> {
     const { status, isSnapshot, isMessage } = update;
     const rests = status !== undefined && needsCaller(status.state);
-    for (const artifact of update.artifacts) yield* this.show(link, artifact, update, rests);
+    for (const artifact of update.artifacts) yield* this.show(remoteTask, artifact, update, rests);
     if (rests && isSnapshot) this.history = latestIn(update.history);
     if (!status || rests || status.parts.length === 0) return;
 
@@ -52,17 +52,19 @@ export class Reply {
     if (isSnapshot && isSame(status, latest)) return;
     this.latest = status;
     if (status.state === "working") this.messages.push(status.parts);
-    if ((isMessage && !link.taskId) || isSame(status.parts, latest?.parts)) return;
+    if ((isMessage && !remoteTask.taskId) || isSame(status.parts, latest?.parts)) return;
     // Progress counts as output, and must leave room for the answer.
     this.progressBytes += Buffer.byteLength(JSON.stringify(status)) + 100;
     if (this.progressBytes <= this.step.limits.progressBytes) yield { type: "progress", parts: status.parts };
   }
 
   /** Whether the answer, or the question, may be in the remote task's history and has not been looked for there. */
-  needsHistory(link: Link, { state, parts }: Status): boolean {
+  needsHistory(remoteTask: RemoteTask, { state, parts }: Status): boolean {
     if (this.history.length > 0) return false;
     if (state === "input-required") return isBlank(parts);
-    return state === "completed" && !this.hasOutput(link) && (isBlank(parts) || runOn(parts).startsWith(" "));
+    return (
+      state === "completed" && !this.hasOutput(remoteTask) && (isBlank(parts) || runOn(parts).startsWith(" "))
+    );
   }
 
   /** What it has said in messages, which end with `last`. */
@@ -90,26 +92,26 @@ export class Reply {
   }
 
   /** An answer belongs in an artifact, though many servers give it only in messages. Returns what is said beside it. */
-  *complete(link: Link, last: Part[]): Generator<RuntimeEvent, Part[]> {
-    const artifactId = this.localId(link, `answer ${link.sent}`);
-    const parts = this.hasOutput(link) ? last : this.words(last);
+  *complete(remoteTask: RemoteTask, last: Part[]): Generator<RuntimeEvent, Part[]> {
+    const artifactId = this.localId(remoteTask, `answer ${remoteTask.sent}`);
+    const parts = this.hasOutput(remoteTask) ? last : this.words(last);
     const given = [...this.shown.keys(), artifactId].map((id) => this.mirror.partsOf(id));
     const text = runOn(parts).trim();
     const isRepeat =
       given.some((each) => isSame(each, parts)) ||
       (isText(parts) && [...given, given.flat()].some((each) => runOn(each).trim().endsWith(text)));
-    if (this.hasOutput(link)) return isRepeat ? [] : parts;
+    if (this.hasOutput(remoteTask)) return isRepeat ? [] : parts;
     if (!isBlank(parts)) yield* this.mirror.set({ artifactId, name: "answer", parts }, true);
     return [];
   }
 
-  private hasOutput({ artifactsBefore }: Link): boolean {
+  private hasOutput({ artifactsBefore }: RemoteTask): boolean {
     return artifactsBefore ? artifactsBefore !== this.mirror.fingerprint() : this.shown.size > 0;
   }
 
-  private show(link: Link, theirs: Artifact, update: Update, rests: boolean): RuntimeEvent[] {
+  private show(remoteTask: RemoteTask, theirs: Artifact, update: Update, rests: boolean): RuntimeEvent[] {
     const { append, isSnapshot, lastChunk } = update;
-    const artifact = { ...theirs, artifactId: this.localId(link, theirs.artifactId) };
+    const artifact = { ...theirs, artifactId: this.localId(remoteTask, theirs.artifactId) };
     const { artifactId, parts } = artifact;
     if (!append && (isSnapshot || lastChunk) && this.repeatsChunks(artifact)) return [];
     this.shown.set(artifactId, append || parts.length > 1 || this.shown.get(artifactId) === true);
@@ -127,7 +129,7 @@ export class Reply {
   }
 
   /** The same after a crash, and different for each remote task that one of Berth's may span. */
-  private localId({ taskId }: Link, artifactId: string): string {
+  private localId({ taskId }: RemoteTask, artifactId: string): string {
     return uuidFrom(Buffer.from(`${taskId}/${artifactId}`), this.step.input.taskId);
   }
 }

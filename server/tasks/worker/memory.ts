@@ -6,7 +6,7 @@ import { findVersion } from "../../agents/versions";
 import { toColumn } from "../../core/columns";
 import { isFileMemo, withFilesAsRead } from "../file-memos";
 import type { EngineDeps } from "../deps";
-import type { Moment, TaskResult } from "../runtime";
+import type { TranscriptEntry, TaskResult } from "../runtime";
 import type { Task } from "../task";
 import { resultOf } from "../view";
 
@@ -19,22 +19,22 @@ const nameFile = (part: Part): Part =>
     ? part
     : { text: `[The file ${part.filename ?? "sent here"} is left out for its size.]` };
 
-function withoutFiles(moment: Moment): Moment {
-  if (moment.kind === "message")
-    return { ...moment, message: { ...moment.message, parts: moment.message.parts.map(nameFile) } };
-  if (moment.kind === "artifact")
-    return { ...moment, artifact: { ...moment.artifact, parts: moment.artifact.parts.map(nameFile) } };
-  return moment;
+function withoutFiles(entry: TranscriptEntry): TranscriptEntry {
+  if (entry.kind === "message")
+    return { ...entry, message: { ...entry.message, parts: entry.message.parts.map(nameFile) } };
+  if (entry.kind === "artifact")
+    return { ...entry, artifact: { ...entry.artifact, parts: entry.artifact.parts.map(nameFile) } };
+  return entry;
 }
 
 /** A model writes a status message only through a tool: its question, or its reason to decline. */
 function isModelsOwn({ transcript }: Task, message: Message | undefined): boolean {
   const text = textOf(message?.parts ?? []);
   return transcript.some(
-    (moment) =>
-      moment.kind === "tool-call" &&
-      isJsonObject(moment.input) &&
-      (moment.input.question === text || moment.input.reason === text),
+    (entry) =>
+      entry.kind === "tool-call" &&
+      isJsonObject(entry.input) &&
+      (entry.input.question === text || entry.input.reason === text),
   );
 }
 
@@ -45,26 +45,29 @@ const wasRefused = (task: Task) =>
     : /^The provider .* answered (400|413|415|422):/.test(task.stop?.cause ?? "");
 
 /** What a model is told of an earlier task: what was said, without Berth's notices or the work behind it. */
-function saidIn(task: Task, ranOnModel: boolean): Moment[] {
+function saidIn(task: Task, ranOnModel: boolean): TranscriptEntry[] {
   if (wasRefused(task)) return [];
   const isNotice = (message: Message) =>
     ranOnModel
       ? !isModelsOwn(task, message)
       : !!task.stop && message.messageId === task.status.message?.messageId;
-  return task.transcript.filter((moment) => {
-    if (moment.kind === "message") return moment.message.role === "ROLE_USER" || !isNotice(moment.message);
-    return moment.kind === "artifact" || isFileMemo(moment);
+  return task.transcript.filter((entry) => {
+    if (entry.kind === "message") return entry.message.role === "ROLE_USER" || !isNotice(entry.message);
+    return entry.kind === "artifact" || isFileMemo(entry);
   });
 }
 
 /** From the fullest to the shortest. A document's text is often far shorter than its bytes. */
-function formsForModel(said: Moment[]): Moment[][] {
+function formsForModel(said: TranscriptEntry[]): TranscriptEntry[][] {
   const asRead = withFilesAsRead(said);
   return [said, asRead, asRead.map(withoutFiles)];
 }
 
 /** The latest tasks that fit, each whole, so that a tool call is never parted from its result. */
-export async function earlierTasks({ db, store, config }: EngineDeps, current: Task): Promise<Moment[][]> {
+export async function earlierTasks(
+  { db, store, config }: EngineDeps,
+  current: Task,
+): Promise<TranscriptEntry[][]> {
   const { origin } = current;
   const runsOnModel = async ({ version }: Task) =>
     (await findVersion(db, origin.agentId, version))?.spec.runtime.kind === "model";
@@ -83,7 +86,7 @@ export async function earlierTasks({ db, store, config }: EngineDeps, current: T
   });
 
   const isForModel = refs.length > 0 && (await runsOnModel(current));
-  const transcripts: Moment[][] = [];
+  const transcripts: TranscriptEntry[][] = [];
   let room = config.BERTH_CONTEXT_CHARS;
   while (refs.length > 0) {
     for (const task of await Promise.all(refs.splice(0, loadedTogether).map((ref) => store.load(ref)))) {

@@ -167,7 +167,7 @@ test("a worker that wakes after its turn was resumed elsewhere writes nothing", 
   const { engine, caller, task, step } = await begin({ onCrash: "resume" }, { BERTH_LEASE_SECONDS: 3600 });
   let wake;
   const frozen = new Promise((resolve) => (wake = resolve));
-  engine.link.around = (run) => frozen.then(run);
+  engine.network.around = (run) => frozen.then(run);
   const stale = step.end(text("Stale"));
   await expireLeases(core);
   const next = engines.start();

@@ -156,7 +156,7 @@ const moves = {
   crash,
   async crashBeforeFinish(world, job, type) {
     if (!job.step || !(await beginCall(job))) return;
-    world.engine.link.around = (run, values) =>
+    world.engine.network.around = (run, values) =>
       values.includes('"new_state":true') ? Promise.reject(connectionLost()) : run();
     await endCall(job, type);
     await crash(world);

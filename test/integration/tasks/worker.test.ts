@@ -117,7 +117,7 @@ test("a write whose answer is lost with the connection is not made twice", async
   const task = await caller.send(engine);
   const step = await puppet.next(task);
   let losses = 0;
-  engine.link.around = async (run, values) => {
+  engine.network.around = async (run, values) => {
     const result = await run();
     if (!values.includes("Once") || losses++ > 0) return result;
     await caller.send(engine, "Meanwhile", { taskId: task.origin.id });

@@ -24,6 +24,6 @@ export function v01Methods(operations: Operations, maxParts: number) {
     ),
     "tasks/pushNotification/set": unary(read.setWebhook, operations.setWebhook, write.webhook),
     "tasks/pushNotification/get": unary(getWebhook, operations.getWebhook, write.webhook),
-    "agentCard/get": unary(noParams, operations.extendedCard("two-faced"), (card) => card),
+    "agentCard/get": unary(noParams, operations.extendedCard("with-0.3"), (card) => card),
   };
 }

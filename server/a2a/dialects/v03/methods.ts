@@ -25,7 +25,7 @@ export function v03Methods(operations: Operations, maxParts: number) {
     "tasks/pushNotificationConfig/delete": unary(read.deleteWebhook, operations.deleteWebhook, () => null),
     "agent/getAuthenticatedExtendedCard": unary(
       noParams,
-      operations.extendedCard("two-faced"),
+      operations.extendedCard("with-0.3"),
       (card) => card,
     ),
   };

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { withoutUndefined } from "@/lib/json";
-import type { Moment, RuntimeEvent } from "../../tasks/runtime";
+import type { TranscriptEntry, RuntimeEvent } from "../../tasks/runtime";
 import { versions } from "./choose-interface";
 
 /** How a task is tied to the remote agent's. It is stored as a memo, and the latest one holds. */
-const link = z.object({
+const remoteTask = z.object({
   /** A fingerprint of the agent's URL, which may hold a token. Ids mean nothing at another URL. */
   remote: z.string(),
   version: z.enum(versions),
@@ -26,20 +26,22 @@ const link = z.object({
   findable: z.boolean().optional(),
 });
 
-export type Link = z.infer<typeof link>;
+export type RemoteTask = z.infer<typeof remoteTask>;
 
 const name = "remote-task";
 
-export const linksIn = (transcript: readonly Moment[]): Link[] =>
-  transcript.flatMap((moment) =>
-    moment.kind === "memo" && moment.name === name ? [link.parse(moment.value)] : [],
+export const remoteTasksIn = (transcript: readonly TranscriptEntry[]): RemoteTask[] =>
+  transcript.flatMap((entry) =>
+    entry.kind === "memo" && entry.name === name ? [remoteTask.parse(entry.value)] : [],
   );
 
-export const findLink = (transcript: readonly Moment[], remote: string): Link | undefined =>
-  linksIn(transcript).findLast((each) => each.remote === remote);
+export const findRemoteTask = (
+  transcript: readonly TranscriptEntry[],
+  remote: string,
+): RemoteTask | undefined => remoteTasksIn(transcript).findLast((each) => each.remote === remote);
 
 /** Once a running task's id is stored, and its server will tell of it, a crash loses nothing. */
-export const storeLink = (value: Link): RuntimeEvent => ({
+export const storeRemoteTask = (value: RemoteTask): RuntimeEvent => ({
   type: "note",
   note: { kind: "memo", name, value: withoutUndefined(value) },
   durable: value.phase === "running",

@@ -10,7 +10,7 @@ import {
 import type { Agent, AgentInput, RemoteAuth } from "@/lib/contracts/agents";
 
 /** The fields of every type of credential at once. */
-export interface DraftAuth {
+export interface AuthForm {
   type: RemoteAuth["type"];
   name: string;
   token: string;
@@ -21,7 +21,7 @@ export interface DraftAuth {
   forget: boolean;
 }
 
-export interface Draft extends Omit<AgentSpec, "runtime" | "inputModes" | "outputModes"> {
+export interface AgentForm extends Omit<AgentSpec, "runtime" | "inputModes" | "outputModes"> {
   runtime: Omit<
     ModelRuntimeSpec,
     "kind" | "temperature" | "reasoningEffort" | "contextTokens" | "outputSchema"
@@ -35,7 +35,7 @@ export interface Draft extends Omit<AgentSpec, "runtime" | "inputModes" | "outpu
     url: string;
     endpoint: string | null;
     streaming: boolean;
-    auth: DraftAuth;
+    auth: AuthForm;
     name: string;
     options: object | null;
   };
@@ -43,8 +43,8 @@ export interface Draft extends Omit<AgentSpec, "runtime" | "inputModes" | "outpu
   outputModes: string[] | null;
 }
 
-export type DraftStart = Partial<Omit<Draft, "runtime">> & {
-  runtime?: Partial<Omit<Draft["runtime"], "auth">>;
+export type FormStart = Partial<Omit<AgentForm, "runtime">> & {
+  runtime?: Partial<Omit<AgentForm["runtime"], "auth">>;
 };
 
 const specDefaults = agentSpec.pick({
@@ -56,7 +56,7 @@ const specDefaults = agentSpec.pick({
 });
 const modelDefaults = modelRuntime.omit({ kind: true, providerId: true, model: true });
 
-export const noAuth: DraftAuth = {
+export const noAuth: AuthForm = {
   type: "bearer",
   name: "",
   token: "",
@@ -67,7 +67,7 @@ export const noAuth: DraftAuth = {
   forget: false,
 };
 
-export const draftOf = ({ runtime, ...start }: DraftStart = {}, stored?: Agent["remoteAuth"]): Draft => ({
+export const formOf = ({ runtime, ...start }: FormStart = {}, stored?: Agent["remoteAuth"]): AgentForm => ({
   name: "",
   description: "",
   inputModes: null,
@@ -98,20 +98,20 @@ const jsonOf = (value: object | null): JsonObject | undefined =>
   value === null ? undefined : JSON.parse(JSON.stringify(value, (_, inner) => inner ?? undefined));
 
 /** Without a secret, what is stored stays, unless it is to be forgotten. */
-function authOf({ type, name, token, tokenUrl, clientId, clientSecret, scope, forget }: DraftAuth) {
+function authOf({ type, name, token, tokenUrl, clientId, clientSecret, scope, forget }: AuthForm) {
   if (!(type === "oauth" ? clientSecret : token).trim()) return forget ? null : undefined;
   if (type === "oauth") return { type, tokenUrl, clientId, clientSecret, scope: scope.trim() || undefined };
   return type === "header" ? { type, name, token } : { type, token };
 }
 
-export const remoteOf = ({ url, endpoint, streaming, auth }: Draft["runtime"]) => ({
+export const remoteOf = ({ url, endpoint, streaming, auth }: AgentForm["runtime"]) => ({
   url,
   endpoint: endpoint ?? undefined,
   streaming: streaming ? undefined : false,
   auth: authOf(auth),
 });
 
-function runtimeOf(runtime: Draft["runtime"]): AgentInput["runtime"] {
+function runtimeOf(runtime: AgentForm["runtime"]): AgentInput["runtime"] {
   const { kind, name, options, url, endpoint, streaming, auth, temperature, outputSchema, ...model } =
     runtime;
   switch (kind) {
@@ -131,7 +131,7 @@ function runtimeOf(runtime: Draft["runtime"]): AgentInput["runtime"] {
   }
 }
 
-export const inputOf = ({ runtime, inputModes, outputModes, ...rest }: Draft): AgentInput => ({
+export const inputOf = ({ runtime, inputModes, outputModes, ...rest }: AgentForm): AgentInput => ({
   ...rest,
   runtime: runtimeOf(runtime),
   inputModes: inputModes ?? undefined,

@@ -1,6 +1,6 @@
 /** Whether a caller's key, and which of its secrets, may still be used. Callers and webhooks go by the same rules. */
 
-export const standingColumns = {
+export const validityColumns = {
   secretHash: true,
   previousSecretHash: true,
   previousSecretExpiresAt: true,
@@ -8,7 +8,7 @@ export const standingColumns = {
   revokedAt: true,
 } as const;
 
-export interface KeyStanding {
+export interface KeyValidity {
   secretHash: string;
   previousSecretHash: string | null;
   previousSecretExpiresAt: Date | null;
@@ -18,10 +18,10 @@ export interface KeyStanding {
 
 export const isAhead = (time: Date | null) => time !== null && time.getTime() > Date.now();
 
-export const isLive = (key: KeyStanding) => !key.revokedAt && (!key.expiresAt || isAhead(key.expiresAt));
+export const isLive = (key: KeyValidity) => !key.revokedAt && (!key.expiresAt || isAhead(key.expiresAt));
 
 /** The current secret, and the one before it during a rotation's grace period. */
-export const liveSecretHashes = (key: KeyStanding) =>
+export const liveSecretHashes = (key: KeyValidity) =>
   key.previousSecretHash && isAhead(key.previousSecretExpiresAt)
     ? [key.secretHash, key.previousSecretHash]
     : [key.secretHash];
