@@ -218,13 +218,6 @@ export const agentRoutes = defineRoutes({
     body: remoteInput.omit({ kind: true }).extend({ agentId: id.optional() }),
     response: remoteInspection,
   },
-  openPlayground: {
-    method: "POST",
-    path: "/agents/{id}/playground",
-    access: "member",
-    summary: "A short-lived A2A access token of the agent's playground key",
-    response: z.object({ keyId: z.uuid(), token: z.string(), expiresAt: time }),
-  },
 });
 
 export type Agent = z.infer<typeof agent>;

@@ -2,6 +2,7 @@ import { accountRoutes } from "./accounts";
 import { agentRoutes } from "./agents";
 import { keyRoutes } from "./keys";
 import { mcpServerRoutes } from "./mcp-servers";
+import { playgroundRoutes } from "./playground";
 import { providerRoutes } from "./providers";
 import { taskRoutes } from "./tasks";
 import { teamRoutes } from "./team";
@@ -16,6 +17,7 @@ export const routes = {
   ...providerRoutes,
   ...mcpServerRoutes,
   ...agentRoutes,
+  ...playgroundRoutes,
   ...keyRoutes,
   ...taskRoutes,
   ...usageRoutes,

@@ -3,6 +3,7 @@ import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
 import { keyHandlers } from "./handlers/keys";
 import { mcpServerHandlers } from "./handlers/mcp-servers";
+import { playgroundHandlers } from "./handlers/playground";
 import { providerHandlers } from "./handlers/providers";
 import { taskHandlers } from "./handlers/tasks";
 import { teamHandlers } from "./handlers/team";
@@ -25,6 +26,7 @@ export function createApi(deps: ApiDeps): Api {
     ...providerHandlers(deps),
     ...mcpServerHandlers(deps),
     ...agentHandlers(deps),
+    ...playgroundHandlers(deps),
     ...keyHandlers(deps),
     ...taskHandlers(deps, feed),
     ...usageHandlers(deps),

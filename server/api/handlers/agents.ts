@@ -6,14 +6,13 @@ import { gaveUrls, remoteAccessFor } from "../../agents/remote-access";
 import { createAgent, updateAgent } from "../../agents/save-agent";
 import { findVersion } from "../../agents/versions";
 import { invalid } from "../../core/errors";
-import { playgroundKeyId } from "../../keys/issue-key";
 import { attempt } from "../attempt";
 import { cardOf } from "../card";
 import { deleteAgent, previewAgentDeletion } from "../deletion";
 import type { ApiDeps, Handlers } from "../handler";
 
 export function agentHandlers(deps: ApiDeps): Handlers<typeof agentRoutes> {
-  const { db, secrets, runtimes, signing, auth } = deps;
+  const { db, secrets, runtimes, auth } = deps;
 
   async function save(actor: Actor, id: string, input: Parameters<typeof updateAgent>[3]) {
     await runtimes.checkSpec(input);
@@ -55,12 +54,6 @@ export function agentHandlers(deps: ApiDeps): Handlers<typeof agentRoutes> {
     async inspectRemote({ actor, body }) {
       const access = await remoteAccessFor(db, secrets, actor, body);
       return attempt(runtimes.inspectRemote({ ...access, streaming: body.streaming }));
-    },
-
-    async openPlayground({ actor, id }) {
-      const keyId = await playgroundKeyId(deps, actor, id);
-      const { token, expiresInSeconds } = await signing.issueAccessToken({ keyId });
-      return { keyId, token, expiresAt: new Date(Date.now() + expiresInSeconds * 1000) };
     },
   };
 }
