@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { PageQuery } from "@/lib/contracts/route";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
@@ -15,6 +16,26 @@ export const audit = (
   tx.auditEntry.create({
     data: { workspaceId, actorEmail: email, action, targetId, detail: JSON.stringify(detail) },
   });
+
+/** The `changes` of an entry's detail. A field that `after` leaves undefined was not touched. Give it no secret. */
+export function changesOf<Fields extends object>(
+  before: Fields,
+  after: { [Field in keyof Fields]?: unknown },
+) {
+  const changes: Record<string, { from: unknown; to: unknown }> = {};
+  for (const [field, value] of Object.entries(after)) {
+    if (value === undefined) continue;
+    const [from, to] = [before[field as keyof Fields], value].map(asStored);
+    if (!isDeepStrictEqual(from, to)) changes[field] = { from, to };
+  }
+  return changes;
+}
+
+/** So that a time or an amount equals itself, whichever type the database and the request gave it. */
+const asStored = (value: unknown): unknown =>
+  JSON.parse(
+    JSON.stringify(value ?? null, (_, inner) => (typeof inner === "bigint" ? Number(inner) : inner)),
+  );
 
 export async function listAudit({ db }: Core, { workspaceId }: Actor, query: PageQuery) {
   const rows = await db.auditEntry.findMany(newestFirst(query, { workspaceId }));
