@@ -1,7 +1,7 @@
 /** Turns a task's log into the rows that a person reads: chunks join, and a call meets its result. */
 import { appendChunk } from "@/lib/content";
 import type { TimelineEntry } from "@/lib/contracts/timeline";
-import type { Delivery } from "@/lib/contracts/usage";
+import type { Delivery } from "@/lib/contracts/deliveries";
 
 export type EntryOf<Type extends TimelineEntry["type"]> = Extract<TimelineEntry, { type: Type }>;
 

@@ -1,7 +1,7 @@
 "use client";
 
 import { RotateCw, Webhook } from "lucide-react";
-import type { Delivery } from "@/lib/contracts/usage";
+import type { Delivery } from "@/lib/contracts/deliveries";
 import { useAction, useApi, usePages } from "../_data/api";
 import { FilterBar, NoMatches, SelectFilter } from "../_data/filter-controls";
 import { List } from "../_data/loaded";

@@ -1,5 +1,6 @@
 import { accountRoutes } from "./accounts";
 import { agentRoutes } from "./agents";
+import { deliveryRoutes } from "./deliveries";
 import { keyRoutes } from "./keys";
 import { mcpServerRoutes } from "./mcp-servers";
 import { playgroundRoutes } from "./playground";
@@ -21,6 +22,7 @@ export const routes = {
   ...keyRoutes,
   ...taskRoutes,
   ...usageRoutes,
+  ...deliveryRoutes,
 };
 
 export type Routes = typeof routes;

@@ -1,4 +1,4 @@
-/** The record of what has happened: money, recoveries and webhook deliveries. */
+/** The record of what has happened: money and recoveries. */
 import { z } from "zod";
 import type { Json } from "../content";
 import { id, label } from "./fields";
@@ -61,19 +61,6 @@ export const recovery = z.object({
   decision: word(recoveryDecisions),
   /** What its children had cost is included. */
   refundedMicroUsd: amount,
-  createdAt: time,
-});
-
-export const delivery = z.object({
-  id: z.uuid(),
-  taskId: z.uuid(),
-  url: z.string(),
-  /** The event of the task that it carried. */
-  seq: z.int(),
-  httpStatus: z.int().nullable(),
-  /** Null when the endpoint took it. */
-  error: z.string().nullable(),
-  durationMs: z.int(),
   createdAt: time,
 });
 
@@ -158,26 +145,11 @@ export const usageRoutes = defineRoutes({
     query: pageQuery.extend({ taskId: id.optional(), agentId: id.optional() }),
     response: page(recovery),
   },
-  listDeliveries: {
-    method: "GET",
-    path: "/deliveries",
-    access: "viewer",
-    summary: "Attempts to deliver webhooks",
-    query: pageQuery.extend({ taskId: id.optional(), outcome: word(["delivered", "failed"]).optional() }),
-    response: page(delivery),
-  },
-  redeliver: {
-    method: "POST",
-    path: "/deliveries/{id}/redeliver",
-    access: "member",
-    summary: "Send an attempt's event again",
-  },
 });
 
 export type LedgerFilter = z.infer<typeof ledgerFilter>;
 export type LedgerEntry = z.infer<typeof ledgerEntry>;
 export type Recovery = z.infer<typeof recovery>;
-export type Delivery = z.infer<typeof delivery>;
 export type UsageQuery = z.infer<typeof usageQuery>;
 export type Figures = z.infer<typeof figures>;
 export type Usage = z.infer<typeof usage>;

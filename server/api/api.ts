@@ -1,6 +1,7 @@
 import type { ApiDeps } from "./handler";
 import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
+import { deliveryHandlers } from "./handlers/deliveries";
 import { keyHandlers } from "./handlers/keys";
 import { mcpServerHandlers } from "./handlers/mcp-servers";
 import { playgroundHandlers } from "./handlers/playground";
@@ -30,6 +31,7 @@ export function createApi(deps: ApiDeps): Api {
     ...keyHandlers(deps),
     ...taskHandlers(deps, feed),
     ...usageHandlers(deps),
+    ...deliveryHandlers(deps),
   });
   return { handle: async (request) => router.fetch(request), close: feed.close };
 }
