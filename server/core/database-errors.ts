@@ -40,6 +40,15 @@ export const isDeadlock = (error: unknown) => driverCause(error).originalCode ==
 /** The SQLSTATE of a write to a standby, or to a primary that has been fenced off for a failover. */
 export const readOnlyState = "25006";
 
+export const diskFullState = "53100";
+export const diskFullName = "DiskFullError";
+
+/** The store refused a write for want of room, or Berth did so before it came to that. */
+export function isDiskFull(error: unknown): boolean {
+  const { name, code } = (error ?? {}) as DatabaseFailure;
+  return name === diskFullName || [code, driverCause(error).originalCode].includes(diskFullState);
+}
+
 /**
  * Whatever keeps a running replica from connecting is an outage: DNS, TLS, a password that is being changed.
  * This gives it PostgreSQL's own shape and SQLSTATE for that, which Prisma passes on.
@@ -68,6 +77,7 @@ export function isDatabaseAway(error: unknown): boolean {
   const { kind = "", originalCode = "" } = driverCause(error);
   const { code = "", message = "", severity } = (error ?? {}) as DatabaseFailure;
   return (
+    isDiskFull(error) ||
     awayKinds.test(kind) ||
     awayStates.test(severity ? code : originalCode) ||
     awayMessages.test(message) ||

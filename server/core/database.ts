@@ -13,6 +13,10 @@ export interface Database {
   db: Db;
   /** Hears other processes' NOTIFYs on the channel. Some may be missed, so they can only ever wake. */
   listen(channel: string, onPayload: (payload: string) => void): void;
+  /** False while the store's disk is too full for new work. Reads, deletions and running turns go on. */
+  hasRoom(): boolean;
+  /** Throws a `DiskFullError` unless there is room for new work that stores this much. It sets nothing aside. */
+  ensureRoom(bytes: number): void;
   close(): Promise<void>;
 }
 

@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, statfsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import { PrismaPGlite } from "pglite-prisma-adapter";
 import type { Database } from "./database";
+import { DiskFullError } from "./disk-full";
 import { describeError, OperatorError } from "./errors";
 import { PrismaClient } from "./generated/client";
 import type { Log } from "./log";
@@ -60,8 +61,17 @@ export async function openEmbedded(dataDir: string, log: Log): Promise<Database>
     await store.query("CHECKPOINT");
   });
 
+  function hasRoom(bytes = 0) {
+    const { bavail, bsize } = statfsSync(dataDir);
+    return bavail * bsize - bytes >= 32 * 2 ** 20;
+  }
+
   return {
     db,
+    hasRoom,
+    ensureRoom(bytes) {
+      if (!hasRoom(bytes)) throw new DiskFullError();
+    },
     // There is no other process to hear from.
     listen() {},
     async close() {

@@ -98,6 +98,8 @@ export async function openPostgres(url: string, config: Config, log: Log): Promi
       const statement = isShared ? "SELECT" : `LISTEN ${pg.escapeIdentifier(channel)}`;
       listeners.push(keepListening(Client, statement, onPayload, log));
     },
+    hasRoom: () => true,
+    ensureRoom() {},
     async close() {
       await Promise.all(listeners.map((stop) => stop()));
       await db.$disconnect();
