@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { problem, type ParamsOf, type Problem, type Route } from "./contracts/route";
+import { problem, type OnWarning, type ParamsOf, type Problem, type Route } from "./contracts/route";
 import { apiRoot, routes, type RouteName, type Routes } from "./contracts/routes";
 
 /** Optional where there is nothing that it must hold. */
@@ -13,10 +13,11 @@ type UrlInput<R extends Route> = Member<"params", ParamsOf<R>> &
 export type InputOf<Name extends RouteName> = UrlInput<Routes[Name]> &
   (Routes[Name] extends { body: infer Body } ? Member<"body", z.input<Body>> : unknown) & {
     signal?: AbortSignal;
+    onWarning?: OnWarning;
   };
 
 export type OutputOf<Name extends RouteName> = Routes[Name] extends { response: infer Reply }
-  ? z.output<Reply>
+  ? z.output<Reply> & (Routes[Name] extends { warns: true } ? Pick<Problem, "warnings"> : unknown)
   : Routes[Name] extends { produces: string }
     ? Response
     : void;
@@ -45,12 +46,15 @@ export class ApiError extends Error {
   readonly code: string;
   /** The fields at fault, such as `runtime.providerId`. */
   readonly errors: NonNullable<Problem["errors"]>;
+  /** What a change that was refused for its warnings would break. */
+  readonly warnings: string[];
 
-  constructor({ detail, status, code, errors = [] }: Omit<Problem, "type" | "title">) {
+  constructor({ detail, status, code, errors = [], warnings = [] }: Omit<Problem, "type" | "title">) {
     super(detail);
     this.status = status;
     this.code = code;
     this.errors = errors;
+    this.warnings = warnings;
   }
 }
 
@@ -67,14 +71,15 @@ interface AnyInput {
   params?: Record<string, string>;
   query?: Record<string, unknown>;
   body?: unknown;
+  onWarning?: OnWarning;
   signal?: AbortSignal;
 }
 
 /** A method for each route: `api.issueKey({ params: { id }, body: { name } })`. A refusal throws an ApiError. */
 export function createClient({ baseUrl = "", token, workspaceId, headers }: ClientOptions = {}): ApiClient {
-  function urlOf(name: RouteName, { params = {}, query }: AnyInput = {}): string {
+  function urlOf(name: RouteName, { params = {}, query, onWarning }: AnyInput = {}): string {
     const path = routes[name].path.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(params[key] ?? ""));
-    const given = Object.entries({ workspaceId, ...query }).filter(([, value]) => value != null);
+    const given = Object.entries({ workspaceId, onWarning, ...query }).filter(([, value]) => value != null);
     const search = new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
     return `${baseUrl}${apiRoot}${path}${search && `?${search}`}`;
   }

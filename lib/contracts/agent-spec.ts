@@ -16,10 +16,12 @@ export const skill = z.object({
   examples: z.array(z.string().max(2000)).max(20).default([]),
 });
 
+const tokenPrice = microUsd.max(1e11, "Must be at most $100,000").default(0);
+
 export const price = z.strictObject({
   perTask: microUsd.default(0),
-  perMillionInputTokens: microUsd.max(1e11).default(0),
-  perMillionOutputTokens: microUsd.max(1e11).default(0),
+  perMillionInputTokens: tokenPrice,
+  perMillionOutputTokens: tokenPrice,
 });
 
 export const reasoningEfforts = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;

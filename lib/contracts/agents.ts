@@ -50,7 +50,7 @@ export function describeAuth(auth: WantedAuth): string {
   return auth.type === "header" ? `a key in the header ${auth.name}` : "a bearer token";
 }
 
-/** `auth` is kept beside the agent's versions. Left out, it stays while the URLs do; null clears it. */
+/** `auth` is kept beside the agent's versions. Left out, what is stored for these URLs stays; null clears it. */
 export const remoteInput = remoteRuntime.extend({ auth: remoteAuth.nullish() });
 
 export const agentInput = agentSpec.extend({
@@ -72,6 +72,8 @@ export const agent = agentSpec.extend({
   slug: z.string().nullable(),
   publicCardUrl: z.string().nullable(),
   isRoot: z.boolean(),
+  /** Set while it takes no new tasks. */
+  pausedAt: time.nullable(),
   /** Whether credentials of any type are stored. */
   hasRemoteToken: z.boolean(),
   remoteAuth: shownAuth.nullable(),
@@ -91,8 +93,14 @@ export const agentVersion = z.object({
 const agentDeletion = z.object({
   versions: z.int(),
   activeKeys: z.int(),
+  /** The agent's own. */
   tasks: z.int(),
+  /** Those of them that are canceled. */
   openTasks: z.int(),
+  /** Those of them that it did for other agents, which stay with their parents. */
+  keptTasks: z.int(),
+  /** What other agents did for its callers, which goes too. */
+  childTasks: z.int(),
   /** The agents that delegate to it. */
   calledBy: z.array(z.object({ id: z.uuid(), name: z.string() })),
 });
@@ -133,6 +141,7 @@ export const agentRoutes = defineRoutes({
     body: agentInput,
     response: agent,
     status: 201,
+    warns: true,
   },
   listAgents: {
     method: "GET",
@@ -150,6 +159,7 @@ export const agentRoutes = defineRoutes({
     summary: "Save a new version; with baseVersion, only if nobody has saved since that one",
     body: agentInput.extend({ baseVersion: z.int().optional() }),
     response: agent,
+    warns: true,
   },
   previewAgentDeletion: {
     method: "GET",
@@ -163,6 +173,7 @@ export const agentRoutes = defineRoutes({
     path: "/agents/{id}",
     access: "member",
     summary: "Delete an agent with its keys and tasks; the ledger stays",
+    warns: true,
   },
   listAgentVersions: {
     method: "GET",
@@ -177,7 +188,27 @@ export const agentRoutes = defineRoutes({
     path: "/agents/{id}/rollback",
     access: "member",
     summary: "Save an earlier version again, as a new one",
-    body: z.object({ version: z.int32().min(1) }),
+    body: z.object({
+      version: z.int32().min(1),
+      /** In place of the version's own, which may have been deleted. */
+      providerId: id.optional(),
+    }),
+    response: agent,
+    warns: true,
+  },
+  pauseAgent: {
+    method: "POST",
+    path: "/agents/{id}/pause",
+    access: "member",
+    summary: "Refuse new tasks; reads and open tasks go on",
+    response: agent,
+    warns: true,
+  },
+  resumeAgent: {
+    method: "POST",
+    path: "/agents/{id}/resume",
+    access: "member",
+    summary: "Take new tasks again",
     response: agent,
   },
   publishAgent: {
@@ -187,6 +218,7 @@ export const agentRoutes = defineRoutes({
     summary: "Make an agent's Card public under a slug, or with null private again",
     body: z.object({ slug: slug.nullable() }),
     response: agent,
+    warns: true,
   },
   setRootAgent: {
     method: "PUT",

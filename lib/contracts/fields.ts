@@ -11,7 +11,10 @@ export const label = z
 export const id = z.string().trim().toLowerCase().pipe(z.uuid("Must be an id, as Berth returned it"));
 
 /** Up to a billion dollars, so that sums stay exact in a JSON number. */
-export const microUsd = z.int("Must be a whole number of micro-USD").min(0).max(1e15);
+export const microUsd = z
+  .int("Must be a whole number of micro-USD")
+  .min(0, "Must not be negative")
+  .max(1e15, "Must be at most $1,000,000,000");
 
 export const httpUrl = z
   .string()

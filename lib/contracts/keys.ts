@@ -63,6 +63,8 @@ export const rotation = z.object({
     .default(3600),
   /** Also replaces the Card URL, at once. */
   newCardUrl: z.boolean().default(false),
+  /** Moves the key's expiry too, so that an expired key works again. */
+  expiresAt: keyChange.shape.expiresAt,
 });
 
 export const wireExchange = z.object({ id: z.uuid(), createdAt: time, record: wireRecord });
@@ -122,6 +124,7 @@ export const keyRoutes = defineRoutes({
     summary: "Give a key a new secret; it keeps its tasks",
     body: rotation,
     response: rotatedKey,
+    warns: true,
   },
   getKeyCard: {
     method: "GET",
@@ -137,6 +140,7 @@ export const keyRoutes = defineRoutes({
     summary: "Let a key accept an outside issuer's JWTs",
     body: issuerInput,
     response: key,
+    warns: true,
   },
   distrustIssuer: {
     method: "DELETE",

@@ -18,8 +18,11 @@ export const mcpServerInput = z.object({
   auth: mcpAuth.nullish(),
 });
 
-/** What is left out is kept, and null clears. A new `url` also clears the stored `headers` and `auth`. */
-export const mcpServerChange = mcpServerInput.partial();
+/** What is left out is kept, and null clears. Another address as `url` also clears the stored `headers` and `auth`. */
+export const mcpServerChange = mcpServerInput.partial().extend({
+  /** The stored headers that stay beside `headers`, which otherwise replaces them all. */
+  keepHeaders: z.array(headerName).max(100).optional(),
+});
 
 export const mcpServer = z.object({
   id: z.uuid(),
@@ -47,6 +50,7 @@ export const mcpServerRoutes = defineRoutes({
     body: mcpServerInput,
     response: mcpServer,
     status: 201,
+    warns: true,
   },
   listMcpServers: {
     method: "GET",
@@ -60,15 +64,17 @@ export const mcpServerRoutes = defineRoutes({
     method: "PATCH",
     path: "/mcp-servers/{id}",
     access: "member",
-    summary: "Change an MCP server; a new URL clears its stored credentials",
+    summary: "Change an MCP server; another address clears its stored credentials",
     body: mcpServerChange,
     response: mcpServer,
+    warns: true,
   },
   deleteMcpServer: {
     method: "DELETE",
     path: "/mcp-servers/{id}",
     access: "member",
     summary: "Delete an MCP server that no agent uses",
+    warns: true,
   },
   testMcpServer: {
     method: "POST",

@@ -19,7 +19,7 @@ export const providerInput = z.object({
   apiKey: credential.nullish(),
 });
 
-/** What is left out is kept, and null clears. A new `baseUrl` also clears the stored `apiKey`. */
+/** What is left out is kept, and null clears. Another address as `baseUrl` also clears the stored `apiKey`. */
 export const providerChange = providerInput.omit({ kind: true }).partial();
 
 export const provider = z.object({
@@ -51,6 +51,7 @@ export const providerRoutes = defineRoutes({
     body: providerInput,
     response: provider,
     status: 201,
+    warns: true,
   },
   listProviders: {
     method: "GET",
@@ -71,15 +72,17 @@ export const providerRoutes = defineRoutes({
     method: "PATCH",
     path: "/providers/{id}",
     access: "member",
-    summary: "Change a provider; a new URL clears its stored key",
+    summary: "Change a provider; another address clears its stored key",
     body: providerChange,
     response: provider,
+    warns: true,
   },
   deleteProvider: {
     method: "DELETE",
     path: "/providers/{id}",
     access: "member",
     summary: "Delete a provider that no agent uses",
+    warns: true,
   },
   testProvider: {
     method: "POST",

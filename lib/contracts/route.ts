@@ -23,6 +23,8 @@ export interface Route {
   /** The media type of a reply that is not JSON. With neither this nor `response`, the reply is a 204. */
   produces?: string;
   status?: 201;
+  /** The change may break something. It takes `warningQuery`, and its reply may have `warnings`. */
+  warns?: true;
 }
 
 export const defineRoutes = <const Table extends Record<string, Route>>(table: Table) => table;
@@ -39,6 +41,8 @@ export const problem = z.object({
   detail: z.string(),
   code: z.string(),
   errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+  /** Why a change with `onWarning=refuse` was not made. */
+  warnings: z.array(z.string()).optional(),
 });
 export type Problem = z.infer<typeof problem>;
 
@@ -71,6 +75,13 @@ export const word = <const Words extends readonly [string, ...string[]]>(words: 
     .toLowerCase()
     .meta({ enum: [...words] })
     .pipe(z.enum(words));
+
+export const warningQuery = z.object({
+  onWarning: word(["proceed", "refuse"])
+    .default("proceed")
+    .describe("With refuse, a change that has warnings is not made, and gets a 409 that lists them."),
+});
+export type OnWarning = z.infer<typeof warningQuery>["onWarning"];
 
 /** Something pasted that will travel in a header. */
 export const credential = z

@@ -1,14 +1,15 @@
 import { hasApiChoice, type ProviderChange, type ProviderInput } from "@/lib/contracts/providers";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
-import { audit } from "../accounts/audit";
+import { audit, changesOf } from "../accounts/audit";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { invalid } from "../core/errors";
 import type { Provider } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
-import { requireUnused } from "./references";
-import { accessAfter } from "./saved-url";
+import type { Warn } from "../core/warnings";
+import { requireUnused, usedBy } from "./references";
+import { accessAfter, checkReach, isSameAddress } from "./saved-url";
 
 const show = (row: Provider) => ({ ...row, hasApiKey: row.sealedApiKey !== null });
 
@@ -26,42 +27,63 @@ export const getProvider = async (db: Tx, { workspaceId }: Actor, id: string) =>
 export const listProviders = async ({ db }: Core, { workspaceId }: Actor, query: PageQuery) =>
   toPage((await db.provider.findMany(newestFirst(query, { workspaceId }))).map(show), query);
 
-export const createProvider = ({ db, secrets }: Core, actor: Actor, { apiKey, ...fields }: ProviderInput) =>
-  db.$transaction(async (tx) => {
-    requireFit(fields.kind, fields);
-    const { trusted, sealed } = accessAfter(secrets, actor, null, apiKey);
+export async function createProvider(core: Core, actor: Actor, input: ProviderInput, warn: Warn) {
+  const { apiKey, ...fields } = input;
+  requireFit(fields.kind, fields);
+  const reach = await checkReach(core, actor, [fields.baseUrl]);
+  const { trusted, sealed } = accessAfter(core.secrets, actor, null, apiKey);
+  warn(reach({ url: fields.baseUrl, trusted }));
+  return core.db.$transaction(async (tx) => {
     const row = await tx.provider.create({
       data: { ...fields, workspaceId: actor.workspaceId, trusted, sealedApiKey: sealed },
     });
     await audit(tx, actor, "provider.create", row.id, fields);
     return show(row);
   });
+}
 
-export const updateProvider = (
-  { db, secrets }: Core,
+export async function updateProvider(
+  core: Core,
   actor: Actor,
   id: string,
-  { apiKey, ...fields }: ProviderChange,
-) =>
-  db.$transaction(async (tx) => {
+  change: ProviderChange,
+  warn: Warn,
+) {
+  const { apiKey, ...fields } = change;
+  const reach = await checkReach(core, actor, [fields.baseUrl]);
+  return core.db.$transaction(async (tx) => {
     const before = await getProvider(tx, actor, id);
-    const baseUrl = fields.baseUrl === undefined ? before.baseUrl : fields.baseUrl;
+    const { baseUrl = before.baseUrl } = fields;
     requireFit(before.kind, { baseUrl, api: fields.api });
-    const kept = baseUrl === before.baseUrl ? { trusted: before.trusted, sealed: before.sealedApiKey } : null;
-    const { trusted, sealed } = accessAfter(secrets, actor, kept, apiKey);
-    // The URL is always written with its credential, so that two saves at once cannot mix theirs.
-    const row = await tx.provider.update({
-      where: { id },
-      data: { ...fields, baseUrl, trusted, sealedApiKey: sealed },
-    });
-    await audit(tx, actor, "provider.update", id, { ...fields, name: row.name, newCredential: !!apiKey });
-    return show(row);
-  });
+    const hasMoved = !isSameAddress(baseUrl, before.baseUrl);
+    const kept = hasMoved ? null : { trusted: before.trusted, sealed: before.sealedApiKey };
+    const { trusted, sealed } = accessAfter(core.secrets, actor, kept, apiKey);
 
-export const deleteProvider = ({ db }: Core, actor: Actor, id: string) =>
+    const warnings = reach({ url: baseUrl, trusted }, before.baseUrl);
+    if (before.hasApiKey && !sealed) {
+      const why = hasMoved ? ", which does not follow it to another address" : "";
+      warnings.push(`${before.name} loses its API key${why}.${await usedBy(tx, actor.workspaceId, id)}`);
+    }
+    warn(warnings);
+
+    // The URL is always written with its credential, so that two saves at once cannot mix theirs.
+    const data = { ...fields, baseUrl, trusted, sealedApiKey: sealed };
+    const after = show(await tx.provider.update({ where: { id }, data }));
+    await audit(tx, actor, "provider.update", id, {
+      ...fields,
+      name: after.name,
+      newCredential: !!apiKey,
+      changes: changesOf(before, { ...fields, hasApiKey: after.hasApiKey }),
+    });
+    return after;
+  });
+}
+
+export const deleteProvider = ({ db }: Core, actor: Actor, id: string, warn: Warn) =>
   db.$transaction(async (tx) => {
-    const provider = await getProvider(tx, actor, id);
-    await requireUnused(tx, actor.workspaceId, provider);
+    const { name } = await getProvider(tx, actor, id);
+    const versions = await requireUnused(tx, actor.workspaceId, { id, name });
+    if (versions) warn([`Without ${name}, a rollback to ${versions} needs another provider.`]);
     await tx.provider.deleteMany({ where: { id } });
-    await audit(tx, actor, "provider.delete", id, { name: provider.name });
+    await audit(tx, actor, "provider.delete", id, { name });
   });

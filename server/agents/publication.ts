@@ -1,16 +1,27 @@
 import type { Actor } from "../accounts/actor";
-import { audit } from "../accounts/audit";
+import { audit, changesOf } from "../accounts/audit";
 import type { Core } from "../core/core";
 import { isUniqueViolation } from "../core/database-errors";
 import { BerthError, invalid } from "../core/errors";
+import type { Warn } from "../core/warnings";
 import { requireAgent } from "./read-agents";
 
-export const publishAgent = ({ db }: Core, actor: Actor, id: string, slug: string | null) =>
+export const publishAgent = ({ db }: Core, actor: Actor, id: string, slug: string | null, warn: Warn) =>
   db
     .$transaction(async (tx) => {
-      const { name } = await requireAgent(tx, actor, id);
+      const before = await requireAgent(tx, actor, id);
+      const { name } = before;
+      if (before.isRoot && !slug) {
+        warn([`${name} is no longer served at the root, and only the instance's admin can put it back.`]);
+      } else if (before.slug && slug && slug !== before.slug) {
+        warn([`The public Card of ${name} is no longer found under ${before.slug}.`]);
+      }
       await tx.agent.update({ where: { id }, data: slug ? { slug } : { slug, isRoot: false } });
-      await audit(tx, actor, slug ? "agent.publish" : "agent.unpublish", id, { name, slug });
+      await audit(tx, actor, slug ? "agent.publish" : "agent.unpublish", id, {
+        name,
+        slug,
+        changes: changesOf(before, { slug }),
+      });
     })
     .catch((error) => {
       if (!isUniqueViolation(error)) throw error;

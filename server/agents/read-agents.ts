@@ -5,7 +5,7 @@ import type { Core } from "../core/core";
 import type { Prisma, Tx } from "../core/database";
 import { newestFirst, toPage } from "../core/paging";
 import { callersKeys } from "../keys/key-status";
-import { openAuth } from "./remote-access";
+import { accessOf, openAuth } from "./remote-access";
 import { readSpec } from "./versions";
 
 async function findAgents(
@@ -25,14 +25,18 @@ async function findAgents(
   return rows.flatMap((row) =>
     versions
       .filter(({ agentId }) => agentId === row.id)
-      .map(({ spec }) => ({
-        ...row,
-        ...readSpec(spec),
-        publicCardUrl: row.slug && `${config.a2aUrl}/agents/${row.slug}/`,
-        hasRemoteToken: Boolean(row.remoteAccess?.sealedToken ?? row.remoteAccess?.sealedAuth),
-        remoteAuth: shownAuth.safeParse(openAuth(secrets, row.remoteAccess)).data ?? null,
-        activeKeys: keys.find(({ agentId }) => agentId === row.id)?._count ?? 0,
-      })),
+      .map((version) => {
+        const spec = readSpec(version.spec);
+        const auth = openAuth(secrets, accessOf(row.remoteAccess, spec.runtime));
+        return {
+          ...row,
+          ...spec,
+          publicCardUrl: row.slug && `${config.a2aUrl}/agents/${row.slug}/`,
+          hasRemoteToken: auth !== undefined,
+          remoteAuth: shownAuth.safeParse(auth).data ?? null,
+          activeKeys: keys.find(({ agentId }) => agentId === row.id)?._count ?? 0,
+        };
+      }),
   );
 }
 

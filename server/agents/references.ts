@@ -2,7 +2,13 @@
 import type { AgentSpec } from "@/lib/contracts/agent-spec";
 import type { Tx } from "../core/database";
 import { BerthError, invalid } from "../core/errors";
+import { listOf, named } from "../core/warnings";
 import { readSpec } from "./versions";
+
+interface Named {
+  id: string;
+  name: string;
+}
 
 function referencesOf({ runtime }: AgentSpec) {
   if (runtime.kind !== "model") return [];
@@ -21,9 +27,11 @@ function referencesOf({ runtime }: AgentSpec) {
   ];
 }
 
-export async function checkReferences(tx: Tx, workspaceId: string, spec: AgentSpec): Promise<void> {
+const refersTo = (spec: AgentSpec, id: string) => referencesOf(spec).some((reference) => reference.id === id);
+
+async function findMissing(tx: Tx, workspaceId: string, spec: AgentSpec) {
   const references = referencesOf(spec);
-  if (references.length === 0) return;
+  if (references.length === 0) return [];
   const query = {
     where: { workspaceId, id: { in: references.map(({ id }) => id) } },
     select: { id: true },
@@ -33,23 +41,68 @@ export async function checkReferences(tx: Tx, workspaceId: string, spec: AgentSp
     "MCP server": await tx.mcpServer.findMany(query),
     agent: await tx.agent.findMany(query),
   };
-  const missing = references.find(({ id, noun }) => !found[noun]?.some((row) => row.id === id));
-  if (missing) throw invalid(missing.field, `This workspace has no such ${missing.noun}`);
+  return references.filter(({ id, noun }) => !found[noun]?.some((row) => row.id === id));
 }
 
-/** The agents whose current version names the id. */
-export async function agentsUsing(db: Tx, workspaceId: string, id: string) {
-  const rows = await db.$queryRaw<{ id: string; name: string; spec: string }[]>`
-    SELECT a.id, a.name, v.spec
-    FROM agents a JOIN agent_versions v ON v.agent_id = a.id AND v.number = a.version
-    WHERE a.workspace_id = ${workspaceId}::uuid AND strpos(v.spec, ${id}) > 0
-    ORDER BY a.name`;
-  return rows.filter(({ spec }) => referencesOf(readSpec(spec)).some((reference) => reference.id === id));
+/**
+ * The spec without the tools and agents that were deleted since `source`, the version that it was made from.
+ * Throws for anything else that is missing, and for a provider, which an agent cannot do without.
+ */
+export async function resolveReferences(tx: Tx, workspaceId: string, spec: AgentSpec, source?: AgentSpec) {
+  const { runtime } = spec;
+  const missing = await findMissing(tx, workspaceId, spec);
+  if (runtime.kind !== "model" || missing.length === 0) return { spec, warnings: [] };
+  for (const { id, field, noun } of missing) {
+    if (!source || !refersTo(source, id)) throw invalid(field, `This workspace has no such ${noun}`);
+    if (noun === "provider") throw invalid(field, "This provider has been deleted. Choose another");
+  }
+
+  const isGone = (id: string) => missing.some((reference) => reference.id === id);
+  const lostTools = runtime.tools.filter(({ serverId }) => isGone(serverId));
+  const lostAgents = await tx.deletedName.findMany({
+    where: { workspaceId, id: { in: runtime.delegateAgentIds.filter(isGone) } },
+  });
+  const tools = runtime.tools.filter(({ serverId }) => !isGone(serverId));
+  const delegateAgentIds = runtime.delegateAgentIds.filter((id) => !isGone(id));
+  const warnings = [
+    lostTools.length > 0 && `This version leaves out ${named("tool", lostTools)}, of a deleted MCP server.`,
+    lostAgents.length > 0 && `This version no longer delegates to ${named("deleted agent", lostAgents)}.`,
+  ].filter((warning) => warning !== false);
+  return { spec: { ...spec, runtime: { ...runtime, tools, delegateAgentIds } }, warnings };
 }
 
-export async function requireUnused(tx: Tx, workspaceId: string, { id, name }: { id: string; name: string }) {
+async function versionsUsing(db: Tx, workspaceId: string, id: string, which: "current" | "earlier") {
+  const rows = await db.$queryRaw<(Named & { number: number; spec: string })[]>`
+    SELECT a.id, a.name, v.number, v.spec
+    FROM agents a JOIN agent_versions v ON v.agent_id = a.id AND (v.number = a.version) = ${which === "current"}
+    WHERE a.workspace_id = ${workspaceId}::uuid AND a.id <> ${id}::uuid AND strpos(v.spec, ${id}) > 0
+    ORDER BY a.name, v.number`;
+  return rows.filter(({ spec }) => refersTo(readSpec(spec), id));
+}
+
+/** The other agents whose current version names the id. */
+export const agentsUsing = (db: Tx, workspaceId: string, id: string): Promise<Named[]> =>
+  versionsUsing(db, workspaceId, id, "current");
+
+/** The end of a warning about a provider or an MCP server. */
+export async function usedBy(db: Tx, workspaceId: string, id: string): Promise<string> {
+  const users = await agentsUsing(db, workspaceId, id);
+  return users.length > 0 ? ` It is used by ${named("agent", users)}.` : "";
+}
+
+/** Throws if an agent uses the thing now. Otherwise names the versions that did, as "Writer (version 2)". */
+export async function requireUnused(tx: Tx, workspaceId: string, { id, name }: Named) {
   const users = await agentsUsing(tx, workspaceId, id);
-  if (users.length === 0) return;
-  const names = users.map((agent) => agent.name).join(", ");
-  throw new BerthError("conflict", `${name} is used by ${names}. Change or delete those agents first.`);
+  if (users.length > 0) {
+    const names = users.map((agent) => agent.name).join(", ");
+    throw new BerthError("conflict", `${name} is used by ${names}. Change or delete those agents first.`);
+  }
+  const versions = await versionsUsing(tx, workspaceId, id, "earlier");
+  const agents = new Map(versions.map((version) => [version.id, version.name]));
+  return listOf(
+    [...agents].map(([agentId, agentName]) => {
+      const numbers = versions.flatMap((version) => (version.id === agentId ? String(version.number) : []));
+      return `${agentName} (${numbers.length === 1 ? "version" : "versions"} ${listOf(numbers)})`;
+    }),
+  );
 }

@@ -3,22 +3,19 @@ import { currentWorkspace, type Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";
 import { requireAgent } from "../agents/read-agents";
 import { agentsUsing } from "../agents/references";
-import type { Db } from "../core/database";
 import { invalid } from "../core/errors";
+import { named, type Warn } from "../core/warnings";
 import { callersKeys } from "../keys/key-status";
 import { countTasksOf } from "../tasks/reports/activity";
+import { countDoomedTasks } from "../tasks/reports/agent-tasks";
 import type { ApiDeps } from "./handler";
+import { keepNames } from "./names";
 
 /** A whole workspace, or one of its agents. */
 interface Doomed {
   workspaceId: string;
   agentId?: string;
 }
-
-const countWork = async (db: Db, keys: Doomed) => ({
-  activeKeys: await db.key.count({ where: { ...keys, ...callersKeys() } }),
-  ...(await countTasksOf(db, keys)),
-});
 
 /** Shuts the callers out, and takes their tasks away. */
 async function windDown({ db, auth, tasks }: ApiDeps, keys: Doomed): Promise<void> {
@@ -29,14 +26,22 @@ async function windDown({ db, auth, tasks }: ApiDeps, keys: Doomed): Promise<voi
 
 export async function previewAgentDeletion({ db }: ApiDeps, actor: Actor, agentId: string) {
   const { workspaceId, version } = await requireAgent(db, actor, agentId);
-  const calledBy = (await agentsUsing(db, workspaceId, agentId)).filter(({ id }) => id !== agentId);
-  return { versions: version, ...(await countWork(db, { workspaceId, agentId })), calledBy };
+  return {
+    versions: version,
+    activeKeys: await db.key.count({ where: { agentId, ...callersKeys() } }),
+    ...(await countDoomedTasks(db, agentId)),
+    calledBy: await agentsUsing(db, workspaceId, agentId),
+  };
 }
 
-export async function deleteAgent(deps: ApiDeps, actor: Actor, agentId: string): Promise<void> {
+export async function deleteAgent(deps: ApiDeps, actor: Actor, agentId: string, warn: Warn): Promise<void> {
   const { workspaceId, name } = await requireAgent(deps.db, actor, agentId);
+  const parents = await agentsUsing(deps.db, workspaceId, agentId);
+  if (parents.length > 0)
+    warn([`Once ${name} is deleted, ${named("agent", parents)} cannot delegate to it.`]);
   await windDown(deps, { workspaceId, agentId });
   await deps.db.$transaction(async (tx) => {
+    await keepNames(tx, agentId);
     await tx.agent.deleteMany({ where: { id: agentId } });
     await audit(tx, actor, "agent.delete", agentId, { name });
   });
@@ -51,7 +56,8 @@ export async function previewWorkspaceDeletion({ db }: ApiDeps, { workspaceId }:
     providers: await db.provider.count({ where }),
     mcpServers: await db.mcpServer.count({ where }),
     ledgerEntries: await db.ledgerEntry.count({ where }),
-    ...(await countWork(db, where)),
+    activeKeys: await db.key.count({ where: { ...where, ...callersKeys() } }),
+    ...(await countTasksOf(db, where)),
   };
 }
 

@@ -4,6 +4,7 @@ import type { Routes } from "@/lib/contracts/routes";
 import type { Authenticator } from "../a2a/auth/authenticator";
 import type { Account, Actor } from "../accounts/actor";
 import type { Core } from "../core/core";
+import type { Warn } from "../core/warnings";
 import type { Push } from "../push/push";
 import type { Runtimes } from "../runtimes/runtimes";
 import type { Signing } from "../signing/signing";
@@ -25,7 +26,8 @@ type Asker<R extends Route> = R["access"] extends "anyone"
     : { actor: Actor };
 
 type Call<R extends Route> = Asker<R> &
-  ParamsOf<R> & {
+  ParamsOf<R> &
+  (R extends { warns: true } ? { warn: Warn } : unknown) & {
     request: Request;
     query: z.output<R["query"]>;
     body: z.output<R["body"]>;

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { problem, type Access, type Route } from "@/lib/contracts/route";
+import { problem, warningQuery, type Access, type Route } from "@/lib/contracts/route";
 import { apiRoot, routes } from "@/lib/contracts/routes";
 import { problemType } from "./problem";
+import { warningHeader } from "./warnings";
 
 const who: Record<Access, string> = {
   anyone: "Needs no credential.",
@@ -18,14 +19,17 @@ function jsonSchema(schema: z.ZodType, io: "input" | "output"): z.core.JSONSchem
   return JSON.parse(JSON.stringify(converted, (key, value) => (key === "$ref" ? undefined : value)));
 }
 
-function parametersOf({ path, query, access }: Route) {
+function parametersOf({ path, query = z.object(), access, warns }: Route) {
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
     name,
     in: "path",
     required: true,
     schema: { type: "string" },
   }));
-  const { properties = {}, required = [] } = query ? jsonSchema(query, "input") : {};
+  const { properties = {}, required = [] } = jsonSchema(
+    warns ? query.extend(warningQuery.shape) : query,
+    "input",
+  );
   const inQuery = Object.entries(properties).map(([name, schema]) => ({
     name,
     in: "query",
@@ -43,10 +47,19 @@ const json = (schema: z.ZodType, io: "input" | "output") => ({
   "application/json": { schema: jsonSchema(schema, io) },
 });
 
-function successOf({ response, produces, status }: Route) {
-  if (response) return { [status ?? 200]: { description: "Success", content: json(response, "output") } };
-  if (produces) return { 200: { description: "Success", content: { [produces]: {} } } };
-  return { 204: { description: "Success" } };
+const warningHeaders = {
+  [warningHeader]: { description: "What the change broke, percent-encoded", schema: { type: "string" } },
+};
+
+function successOf({ response, produces, status, warns }: Route) {
+  const success = { description: "Success", headers: warns && warningHeaders };
+  if (produces) return { 200: { ...success, content: { [produces]: {} } } };
+  if (!response) return { 204: success };
+  const body =
+    warns && response instanceof z.ZodObject
+      ? response.extend({ warnings: problem.shape.warnings })
+      : response;
+  return { [status ?? 200]: { ...success, content: json(body, "output") } };
 }
 
 export function openApiDocument(publicUrl: string) {

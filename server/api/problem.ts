@@ -1,6 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import type { Problem } from "@/lib/contracts/route";
 import { errorStatus, type BerthError } from "../core/errors";
+import { Unconfirmed } from "../core/warnings";
 
 export const problemType = "application/problem+json";
 
@@ -13,6 +14,7 @@ export function problemResponse(error: BerthError, status: number = errorStatus[
     detail: error.message,
     code: error.code,
     ...(error.fields.length > 0 && { errors: error.fields }),
+    ...(error instanceof Unconfirmed && { warnings: error.warnings }),
   };
   const headers = {
     "content-type": problemType,

@@ -2,7 +2,7 @@ import { Hono, type Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { NIL } from "uuid";
 import { id } from "@/lib/contracts/fields";
-import type { Route } from "@/lib/contracts/route";
+import { warningQuery, type Route } from "@/lib/contracts/route";
 import { apiRoot, routes, type RouteName, type Routes } from "@/lib/contracts/routes";
 import type { Core } from "../core/core";
 import { BerthError, parse, toBerthError } from "../core/errors";
@@ -11,8 +11,7 @@ import { authorize } from "./identify";
 import { problemResponse } from "./problem";
 import { readJson, readQuery } from "./read-request";
 import { authRoot, handleSignIn } from "./sign-in";
-
-const headers = { "cache-control": "no-store" };
+import { collectWarnings, headerText, warningHeader } from "./warnings";
 
 const maxFormBytes = 64 * 1024;
 const formLimit = bodyLimit({
@@ -32,10 +31,18 @@ async function serve(core: Core, route: Route, handler: (call: never) => unknown
     query: route.query && parse(route.query, readQuery(request), "query"),
     body: route.body && parse(route.body, await readJson(core.config, request)),
   };
-  const result = await handler(call as never);
-  if (route.produces) return result as Response;
-  if (!route.response) return new Response(null, { status: 204, headers });
-  return Response.json(route.response.parse(result), { status: route.status, headers });
+  const { onWarning } = parse(warningQuery, route.warns ? readQuery(request) : {}, "query");
+  const { warnings, warn } = collectWarnings(onWarning);
+  const result = await handler({ ...call, warn } as never);
+  return route.produces ? (result as Response) : reply(route, result, warnings);
+}
+
+function reply({ response, status }: Route, result: unknown, warnings: string[]): Response {
+  const isWarned = warnings.length > 0;
+  const headers = { "cache-control": "no-store", ...(isWarned && { [warningHeader]: headerText(warnings) }) };
+  if (!response) return new Response(null, { status: 204, headers });
+  const body = response.parse(result);
+  return Response.json(isWarned ? { ...Object(body), warnings } : body, { status, headers });
 }
 
 function wrongMethod(allowed: string[]): Response {

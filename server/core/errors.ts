@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { isDatabaseAway } from "./database-errors";
+import { wordIssue } from "./issue-wording";
 
 /** The HTTP status of each code. The A2A bindings have their own table for the same codes. */
 export const errorStatus = {
@@ -62,9 +63,7 @@ export function parse<Schema extends z.ZodType>(
   value: unknown,
   whole = "body",
 ): z.output<Schema> {
-  const result = schema.safeParse(value, {
-    error: ({ input }) => (input === undefined ? "Required" : undefined),
-  });
+  const result = schema.safeParse(value, { error: wordIssue });
   if (result.success) return result.data;
   const issues = result.error.issues.slice(0, 20);
   throw invalidFields(issues.map(({ path, message }) => ({ field: fieldName(path) || whole, message })));

@@ -1,14 +1,35 @@
 import { randomUUID } from "node:crypto";
 import type { IssuerInput, KeyChange, Rotation } from "@/lib/contracts/keys";
 import type { Actor } from "../accounts/actor";
-import { audit } from "../accounts/audit";
+import { audit, changesOf } from "../accounts/audit";
+import { checkReach, isSameAddress } from "../agents/saved-url";
 import { setBudget } from "../billing/balances";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { BerthError } from "../core/errors";
-import type { Key } from "../core/generated/client";
+import type { Warn } from "../core/warnings";
 import { checkExpiry, newCardUrl, newSecret } from "./issue-key";
 import { getKey } from "./read-keys";
+
+type Key = Awaited<ReturnType<typeof getKey>>;
+
+const settingsOf = ({
+  name,
+  budgetMicroUsd,
+  requestsPerMinute,
+  expiresAt,
+  skillIds,
+  trustedIssuer,
+}: Key) => ({
+  name,
+  budgetMicroUsd,
+  requestsPerMinute,
+  expiresAt,
+  skillIds,
+  issuer: trustedIssuer?.issuer ?? null,
+  jwksUrl: trustedIssuer?.jwksUrl ?? null,
+  subject: trustedIssuer?.subject ?? null,
+});
 
 const fromNow = (seconds: number) => (seconds > 0 ? new Date(Date.now() + seconds * 1000) : null);
 
@@ -27,14 +48,20 @@ const changeKey = (
     if (key.revokedAt && entry.action === "key.revoke") return key;
     if (key.revokedAt) throw new BerthError("conflict", "This key is revoked. Issue a new one.");
     await change(tx, key);
-    await audit(tx, actor, entry.action, id, { name: key.name, ...entry.detail });
-    return getKey(tx, actor, id);
+    const after = await getKey(tx, actor, id);
+    const changes = changesOf(settingsOf(key), settingsOf(after));
+    await audit(tx, actor, entry.action, id, {
+      ...entry.detail,
+      name: after.name,
+      ...(Object.keys(changes).length > 0 && { changes }),
+    });
+    return after;
   });
 
 export const updateKey = (core: Core, actor: Actor, id: string, change: KeyChange) =>
-  changeKey(core, actor, id, { action: "key.update", detail: change }, async (tx) => {
+  changeKey(core, actor, id, { action: "key.update", detail: change }, async (tx, key) => {
     const { budgetMicroUsd, ...data } = change;
-    checkExpiry(change);
+    checkExpiry(change, key);
     await tx.key.update({ where: { id }, data });
     if (budgetMicroUsd !== undefined) await setBudget(tx, id, budgetMicroUsd);
   });
@@ -44,26 +71,37 @@ export const revokeKey = (core: Core, actor: Actor, id: string) =>
     tx.key.update({ where: { id }, data: { revokedAt: new Date() } }),
   );
 
-export async function rotateKey(core: Core, actor: Actor, id: string, rotation: Rotation) {
+function rotationWarnings(key: Key, { expiresAt }: Rotation): string[] {
+  if (key.status === "expired") {
+    if (expiresAt !== undefined) return [];
+    return [`${key.name} has expired, so its new secret will not work until its expiry is moved.`];
+  }
+  if (!key.previousSecretExpiresAt) return [];
+  const until = `${key.previousSecretExpiresAt.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  return [
+    `The secret that ${key.name} had before its last rotation was to work until ${until}. It stops working at once.`,
+  ];
+}
+
+export async function rotateKey(core: Core, actor: Actor, id: string, rotation: Rotation, warn: Warn) {
   const secret = newSecret();
   const card = rotation.newCardUrl ? newCardUrl(core.config) : undefined;
-  const graceEnds = fromNow(rotation.graceSeconds);
-  const rotated = await changeKey(
-    core,
-    actor,
-    id,
-    { action: "key.rotate", detail: rotation },
-    (tx, { secretHash }) =>
-      tx.key.update({
-        where: { id },
-        data: {
-          ...secret.columns,
-          ...card?.columns,
-          previousSecretHash: graceEnds && secretHash,
-          previousSecretExpiresAt: graceEnds,
-        },
-      }),
-  );
+  const rotated = await changeKey(core, actor, id, { action: "key.rotate", detail: rotation }, (tx, key) => {
+    checkExpiry(rotation);
+    warn(rotationWarnings(key, rotation));
+    // More time for an expired key must not bring its old secret back.
+    const graceEnds = key.status === "expired" ? null : fromNow(rotation.graceSeconds);
+    return tx.key.update({
+      where: { id },
+      data: {
+        ...secret.columns,
+        ...card?.columns,
+        expiresAt: rotation.expiresAt,
+        previousSecretHash: graceEnds && key.secretHash,
+        previousSecretExpiresAt: graceEnds,
+      },
+    });
+  });
   return { ...rotated, key: secret.key, cardUrl: card?.cardUrl ?? null };
 }
 
@@ -73,16 +111,20 @@ export const setInspector = (core: Core, actor: Actor, id: string, minutes: numb
   );
 
 /** The audience outlasts a change, so that the issuer need not be set up again. */
-export const trustIssuer = (core: Core, actor: Actor, id: string, input: IssuerInput) =>
-  changeKey(core, actor, id, { action: "key.trust-issuer", detail: input }, async (tx) => {
-    const kept = await tx.trustedIssuer.findUnique({ where: { keyId: id, jwksUrl: input.jwksUrl } });
-    const fields = { ...input, subject: input.subject ?? null, trusted: kept?.trusted ?? actor.isAdmin };
+export async function trustIssuer(core: Core, actor: Actor, id: string, input: IssuerInput, warn: Warn) {
+  const reach = await checkReach(core, actor, [input.jwksUrl]);
+  return changeKey(core, actor, id, { action: "key.trust-issuer", detail: input }, async (tx, key) => {
+    const before = key.trustedIssuer;
+    const trusted = before && isSameAddress(before.jwksUrl, input.jwksUrl) ? before.trusted : actor.isAdmin;
+    warn(reach({ url: input.jwksUrl, trusted }, before?.jwksUrl));
+    const fields = { ...input, subject: input.subject ?? null, trusted };
     await tx.trustedIssuer.upsert({
       where: { keyId: id },
       create: { ...fields, keyId: id, audience: `urn:berth:audience:${randomUUID()}` },
       update: fields,
     });
   });
+}
 
 export const distrustIssuer = (core: Core, actor: Actor, id: string) =>
   changeKey(core, actor, id, { action: "key.distrust-issuer" }, (tx) =>

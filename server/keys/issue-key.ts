@@ -21,7 +21,9 @@ export function newCardUrl({ a2aUrl }: Config) {
   return { cardUrl: `${a2aUrl}/cards/${token}/`, columns: { cardTokenHash: hashToken(token) } };
 }
 
-export function checkExpiry({ expiresAt }: KeyChange): void {
+/** An expired key may be saved with the expiry that it has. */
+export function checkExpiry({ expiresAt }: KeyChange, before?: KeyChange): void {
+  if (expiresAt?.getTime() === before?.expiresAt?.getTime()) return;
   if (expiresAt && expiresAt <= new Date()) throw invalid("expiresAt", "Must be in the future");
 }
 

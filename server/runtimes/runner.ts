@@ -12,6 +12,8 @@ export interface Profile {
 export interface Runner extends Pick<Runtime, "step">, Partial<Pick<Runtime, "abandon">> {
   /** Holds wherever the agent's spec is silent. */
   defaults: Profile;
+  /** False where no step ever reports tokens, so that their prices cannot apply. */
+  chargesTokens?: boolean;
   /** Throws `invalid` for what only this kind can find wrong in a spec. */
   check?(): Promise<void> | void;
 }

@@ -18,7 +18,7 @@ export type { ModuleInfo, Profile, RemoteReport, RemoteTarget };
 
 /** The three kinds of runtime as one. What tries another server throws an error that is fit for the owner. */
 export interface Runtimes extends Runtime {
-  profile(spec: AgentSpec): Profile;
+  profile(spec: AgentSpec): Profile & { chargesTokens: boolean };
   /** Throws `invalid` for an unknown module, its options, or an output schema. */
   checkSpec(spec: AgentSpec): Promise<void>;
   listModules(): ModuleInfo[];
@@ -60,7 +60,10 @@ export async function createRuntimes(deps: RemoteDeps): Promise<Runtimes> {
       if (!defaults.inputModes.includes("*/*")) admitTextFiles(parts);
     },
     abandon: async (agent, transcript) => runnerFor(agent.spec).abandon?.(agent, transcript),
-    profile: (spec) => profileOf(spec, runnerFor(spec).defaults),
+    profile(spec) {
+      const { defaults, chargesTokens = true } = runnerFor(spec);
+      return { ...profileOf(spec, defaults), chargesTokens };
+    },
     checkSpec: async (spec) => runnerFor(spec).check?.(),
     listModules: () => [...modules.values()].map(({ info }) => info),
     testProvider: (provider, test) => testProvider(deps, provider, test),

@@ -46,6 +46,8 @@ export async function fillEveryTable(given: TestSettings = {}) {
     runtime: { kind: "remote", url: hook.url, auth: { type: "bearer", token: sealed.remote } },
   });
 
+  await api.deleteAgent({ params: await owner.createAgent({ name: "Deleted" }) });
+
   const echo = await owner.createAgent({ priceMicroUsd: { perTask: 250 } });
   const key = await owner.issueKey(echo.id, { budgetMicroUsd: 1_000_000 });
   const params = { id: key.id };

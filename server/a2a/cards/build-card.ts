@@ -4,7 +4,7 @@ import { billingExtension, replayExtension, webSocketBinding } from "../extensio
 
 export interface CardSubject {
   agent: { spec: AgentSpec; number: number };
-  profile: { inputModes: string[]; outputModes: string[]; skills: Skill[] };
+  profile: { inputModes: string[]; outputModes: string[]; skills: Skill[]; chargesTokens: boolean };
   /** Lists only these. Empty or absent for all. */
   skillIds?: string[];
   /** For anyone to read, and so without prices and examples. */
@@ -35,7 +35,10 @@ function interfaces(config: Config) {
 
 /** An A2A 1.0 Card, unsigned. The protocol wants its texts and lists not empty, so a blank one takes the name. */
 export function buildCard(config: Config, { agent, profile, skillIds = [], isPublic = false }: CardSubject) {
-  const { name, description, priceMicroUsd } = agent.spec;
+  const { name, description, priceMicroUsd: price } = agent.spec;
+  const priceMicroUsd = profile.chargesTokens
+    ? price
+    : { ...price, perMillionInputTokens: 0, perMillionOutputTokens: 0 };
   return {
     name,
     description: description || name,

@@ -54,13 +54,14 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
       return applied(updateKey(deps, actor, id, body));
     },
     revokeKey: ({ actor, id }) => applied(revokeKey(deps, actor, id)),
-    rotateKey: ({ actor, id, body }) => applied(rotateKey(deps, actor, id, body)).then(withWebhookSecret),
+    rotateKey: ({ actor, id, body, warn }) =>
+      applied(rotateKey(deps, actor, id, body, warn)).then(withWebhookSecret),
     async getKeyCard({ actor, id }) {
       const { agentId, skillIds } = await getKey(db, actor, id);
       return cardOf(deps, await versionOf(actor, agentId), skillIds);
     },
 
-    trustIssuer: ({ actor, id, body }) => applied(trustIssuer(deps, actor, id, body)),
+    trustIssuer: ({ actor, id, body, warn }) => applied(trustIssuer(deps, actor, id, body, warn)),
     distrustIssuer: ({ actor, id }) => applied(distrustIssuer(deps, actor, id)),
 
     setInspector: ({ actor, id, body }) => applied(setInspector(deps, actor, id, body.minutes)),

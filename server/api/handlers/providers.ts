@@ -10,11 +10,11 @@ import { attempt } from "../attempt";
 import type { ApiDeps, Handlers } from "../handler";
 
 export const providerHandlers = (deps: ApiDeps): Handlers<typeof providerRoutes> => ({
-  createProvider: ({ actor, body }) => createProvider(deps, actor, body),
+  createProvider: ({ actor, body, warn }) => createProvider(deps, actor, body, warn),
   listProviders: ({ actor, query }) => listProviders(deps, actor, query),
   getProvider: ({ actor, id }) => getProvider(deps.db, actor, id),
-  updateProvider: ({ actor, id, body }) => updateProvider(deps, actor, id, body),
-  deleteProvider: ({ actor, id }) => deleteProvider(deps, actor, id),
+  updateProvider: ({ actor, id, body, warn }) => updateProvider(deps, actor, id, body, warn),
+  deleteProvider: ({ actor, id, warn }) => deleteProvider(deps, actor, id, warn),
   async testProvider({ actor, id, body }) {
     const provider = await getProvider(deps.db, actor, id);
     return attempt(deps.runtimes.testProvider(provider, body));

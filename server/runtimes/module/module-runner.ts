@@ -29,6 +29,8 @@ export function moduleRunner(core: Core, spec: ModuleRuntimeSpec, modules: Modul
   return {
     // An agent outlives a module that the operator takes away: it keeps a Card, and its tasks fail with the cause.
     defaults: found?.info ?? { inputModes: anyMode, outputModes: anyMode, skills: [] },
+    // The built-in modules call no model. An operator's may.
+    chargesTokens: !found?.info.builtIn,
     check: () => void load(),
     async *step({ agent, ...input }, signal) {
       const { module, info, options } = load();

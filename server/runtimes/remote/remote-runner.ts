@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { RemoteRuntimeSpec } from "@/lib/contracts/agent-spec";
-import { openAuth } from "../../agents/remote-access";
+import { accessOf, openAuth } from "../../agents/remote-access";
 import type { AgentVersion } from "../../agents/versions";
 import type { Core } from "../../core/core";
 import { withDeadline } from "../../core/deadline";
@@ -27,14 +27,14 @@ const interfaces = new LRUCache<string, RemoteInterface>({ max: 1000, ttl: 300_0
 
 const keyOf = ({ agentId, number }: AgentVersion) => `${agentId}/${number}`;
 
-/** The credentials and the trust go with the URLs that they were saved for, which an older version may not have. */
+/** The credentials and the trust go with the URLs that they were saved for. */
 async function targetOf(
   { db, secrets }: Core,
   spec: RemoteRuntimeSpec,
   agentId: string,
 ): Promise<RemoteTarget> {
   const { url, endpoint = null, streaming } = spec;
-  const access = await db.remoteAccess.findFirst({ where: { agentId, url, endpoint } });
+  const access = accessOf(await db.remoteAccess.findMany({ where: { agentId } }), spec);
   return { url, endpoint, streaming, auth: openAuth(secrets, access), trusted: access?.trusted ?? false };
 }
 
@@ -66,6 +66,7 @@ export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner 
 
   return {
     defaults: { inputModes: anyMode, outputModes: anyMode, skills: [] },
+    chargesTokens: false,
 
     async *step(input, signal) {
       const { span, headers, fail } = startCall("invoke_agent", {

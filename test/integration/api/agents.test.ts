@@ -212,13 +212,15 @@ describe("an agent", () => {
       activeKeys: 1,
       tasks: 1,
       openTasks: 0,
+      keptTasks: 0,
+      childTasks: 0,
       calledBy: [{ id: boss.id, name: "Boss" }],
     });
     await member.api.deleteAgent({ params: agent });
     expect((await caller(key).post("GetTask", { id: task.id })).status).toBe(401);
     expect(await refusal(member.api.getTask({ params: task }))).toMatchObject({ status: 404 });
     const { items } = await member.api.listLedger({ query: { idempotencyKey: task.id } });
-    expect(items).toMatchObject([{ amountMicroUsd: 7, agentName: null, keyName: null }]);
+    expect(items).toMatchObject([{ amountMicroUsd: 7, agentName: "Echo", keyName: "Caller" }]);
     expect(await checkBooks(berth.services.db)).toEqual([]);
   });
 });
@@ -248,8 +250,8 @@ test("the admin trusts a remote URL by giving it, not by saving or restoring a m
   const at = (path) => ({ runtime: { kind: "remote", url: `${berth.url}/${path}` } });
   const agent = await member.createAgent(at("members"));
   async function isTrustedAfter(change) {
-    await change;
-    return (await berth.services.db.remoteAccess.findUnique({ where: { agentId: agent.id } })).trusted;
+    const where = { agentId: agent.id, url: (await change).runtime.url };
+    return (await berth.services.db.remoteAccess.findFirst({ where })).trusted;
   }
   const save = (fields) => admin.api.updateAgent({ params: agent, body: { ...agent, ...fields } });
   const restore = (version) => admin.api.rollBackAgent({ params: agent, body: { version } });

@@ -1,0 +1,68 @@
+/** What a new version of an agent does to its prices, its keys and its waiting tasks. */
+import type { AgentSpec, RuntimeSpec } from "@/lib/contracts/agent-spec";
+import type { AgentVersion } from "../agents/versions";
+import type { Tx } from "../core/database";
+import { listOf, named } from "../core/warnings";
+import type { Runtimes } from "../runtimes/runtimes";
+import { countTasksIn } from "../tasks/reports/agent-tasks";
+
+function idlePrices(runtimes: Runtimes, spec: AgentSpec): string[] {
+  const { perMillionInputTokens, perMillionOutputTokens } = spec.priceMicroUsd;
+  if (perMillionInputTokens + perMillionOutputTokens === 0 || runtimes.profile(spec).chargesTokens) return [];
+  return [
+    `${spec.name} reports no tokens, so its token prices are never charged, and its Card leaves them out. Only a price per task applies.`,
+  ];
+}
+
+async function strandedKeys(runtimes: Runtimes, tx: Tx, spec: AgentSpec, current: AgentVersion) {
+  const skillsOf = (version: AgentSpec) => runtimes.profile(version).skills.map(({ id }) => id);
+  const kept = skillsOf(spec);
+  const lost = skillsOf(current.spec).filter((id) => !kept.includes(id));
+  if (lost.length === 0) return [];
+  // An expired key counts, since it can be given more time.
+  const keys = await tx.key.findMany({
+    where: { agentId: current.agentId, revokedAt: null, skillIds: { hasSome: lost } },
+    orderBy: { name: "asc" },
+  });
+  return lost.flatMap((id) => {
+    const limited = keys.filter(({ skillIds }) => skillIds.includes(id));
+    if (limited.length === 0) return [];
+    return `The skill id ${id} goes, and so leaves the Card of ${named("key", limited)}, limited to it. Choose the skills again on each key.`;
+  });
+}
+
+/** Who has asked a waiting task's question. Any model can go on from another's transcript. */
+function workerOf(runtime: RuntimeSpec): string {
+  if (runtime.kind === "remote") return `remote ${runtime.url} ${runtime.endpoint}`;
+  return runtime.kind === "module" ? `module ${runtime.name.toLowerCase()}` : runtime.kind;
+}
+
+const toolsOf = (runtime: RuntimeSpec) => (runtime.kind === "model" ? runtime.tools : []);
+
+const tasksWait = (count: number) => (count === 1 ? "1 task waits" : `${count} tasks wait`);
+
+async function strandedTasks(tx: Tx, { runtime }: AgentSpec, { agentId, spec: before }: AgentVersion) {
+  if (workerOf(runtime) !== workerOf(before.runtime)) {
+    const count = await countTasksIn(tx, agentId, ["input-required", "auth-required"]);
+    if (count === 0) return [];
+    return [
+      `${tasksWait(count)} for an answer or an approval at ${before.name}, and may fail: what asked for it is no longer what does the work.`,
+    ];
+  }
+  const lost = toolsOf(before.runtime).filter(
+    (tool) =>
+      tool.needsApproval &&
+      !toolsOf(runtime).some(({ serverId, name }) => serverId === tool.serverId && name === tool.name),
+  );
+  const count = lost.length > 0 ? await countTasksIn(tx, agentId, ["auth-required"]) : 0;
+  if (count === 0) return [];
+  const names = listOf(lost.map(({ name }) => name));
+  return [`${tasksWait(count)} for approval at ${before.name}, and a call of ${names} can no longer run.`];
+}
+
+export const consequencesOf =
+  (runtimes: Runtimes) => async (tx: Tx, spec: AgentSpec, current?: AgentVersion) => [
+    ...idlePrices(runtimes, spec),
+    ...(current ? await strandedKeys(runtimes, tx, spec, current) : []),
+    ...(current ? await strandedTasks(tx, spec, current) : []),
+  ];

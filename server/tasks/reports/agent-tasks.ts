@@ -1,0 +1,16 @@
+/** An agent's tasks, as a change to the agent would find them. */
+import { endedStates, type TaskState } from "@/lib/task-state";
+import type { Tx } from "../../core/database";
+
+const isOpen = { state: { notIn: [...endedStates] } };
+
+/** Tasks go with their key, and a child task has its parent's. */
+export const countDoomedTasks = async (db: Tx, agentId: string) => ({
+  tasks: await db.task.count({ where: { agentId } }),
+  openTasks: await db.task.count({ where: { agentId, ...isOpen } }),
+  keptTasks: await db.task.count({ where: { agentId, key: { agentId: { not: agentId } } } }),
+  childTasks: await db.task.count({ where: { agentId: { not: agentId }, key: { agentId } } }),
+});
+
+export const countTasksIn = (db: Tx, agentId: string, states: TaskState[]) =>
+  db.task.count({ where: { agentId, state: { in: states } } });
