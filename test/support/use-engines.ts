@@ -4,6 +4,9 @@ import { checkBooks } from "@/server/tasks/check-books";
 import { expireLeases, startEngine } from "./engine";
 import { eventually } from "./eventually";
 
+/** Without a URL, an engine takes itself for the embedded store's only one, and ends the leases of all others. */
+const asReplica = { DATABASE_URL: "postgresql://" };
+
 /** For a file whose tests each have the only workers there are, with settings of their own. */
 export function useEngines(core: Core) {
   const engines: ReturnType<typeof startEngine>[] = [];
@@ -14,7 +17,7 @@ export function useEngines(core: Core) {
   });
 
   function start(settings = {}) {
-    engines.push(startEngine(core, settings));
+    engines.push(startEngine(core, { ...asReplica, ...settings }));
     return engines.at(-1);
   }
   /** Gives the engine that takes over, once it has recovered what the first left. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { heldBy, openAccount, withEntries, withHold } from "@/server/billing/account";
+import { heldBy, openAccount, withRows, withHold } from "@/server/billing/account";
 import { chargeStep, holdFor, refundTurn, tokenCost } from "@/server/billing/pricing";
 
 const options = { seed: 7, numRuns: 500 };
@@ -23,7 +23,7 @@ test("a cost is the exact product, rounded up to a micro-USD", () => {
   );
 });
 
-test("whatever a step reports, it is charged no more than was released, and a refund undoes it", () => {
+test("with nothing to spare, whatever a step reports, it is charged no more than was released, and a refund undoes it", () => {
   const usage = fc.record({ inputTokens: tokens, outputTokens: tokens, estimated: fc.boolean() });
   const outcome = fc.constantFrom("continue", "pause", "complete", "reject", "stopped", "fault");
   const total = (entries) => entries.reduce((sum, { amount }) => sum + amount, 0);
@@ -31,7 +31,7 @@ test("whatever a step reports, it is charged no more than was released, and a re
     fc.property(fc.nat(), rates, tokens, usage, outcome, (price, rates, input, usage, outcome) => {
       const before = withHold(openAccount(price), holdFor(rates, input, 4096));
       const entries = chargeStep(before, ref, usage, outcome);
-      expect(total(entries)).toBeLessThanOrEqual(heldBy(before) - heldBy(withEntries(before, entries)));
+      expect(total(entries)).toBeLessThanOrEqual(heldBy(before) - heldBy(withRows(before, entries)));
       expect(total([...entries, ...refundTurn("task", 1, entries)])).toBe(0);
     }),
     options,
