@@ -8,7 +8,7 @@ import ts from "typescript-eslint";
 const layers = [
   ["lib"],
   ["server/core"],
-  ["server/accounts", "server/billing", "server/signing", "server/wire"],
+  ["server/accounts", "server/billing", "server/files", "server/signing", "server/wire"],
   ["server/agents"],
   ["server/keys"],
   ["server/tasks"],

@@ -5,6 +5,7 @@ import { keyRoutes } from "./keys";
 import { mcpServerRoutes } from "./mcp-servers";
 import { playgroundRoutes } from "./playground";
 import { providerRoutes } from "./providers";
+import { storageRoutes } from "./storage";
 import { taskRoutes } from "./tasks";
 import { teamRoutes } from "./team";
 import { usageRoutes } from "./usage";
@@ -21,6 +22,7 @@ export const routes = {
   ...playgroundRoutes,
   ...keyRoutes,
   ...taskRoutes,
+  ...storageRoutes,
   ...usageRoutes,
   ...deliveryRoutes,
 };

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
+import { ByteBudget } from "../core/byte-budget";
 import { createWebSockets } from "./bindings/websocket";
 import type { A2aDeps } from "./deps";
 import { createDialects } from "./dialects/dialects";
@@ -18,7 +19,8 @@ export interface A2a {
   close(): Promise<void>;
 }
 
-export function createA2a(deps: A2aDeps): A2a {
+export function createA2a(given: Omit<A2aDeps, "requestBytes">): A2a {
+  const deps = { ...given, requestBytes: new ByteBudget(given.config.BERTH_MAX_BYTES_IN_FLIGHT) };
   const waits = createWaits(deps);
   const dialects = createDialects(createOperations(deps, waits), deps.config.BERTH_MAX_PARTS);
   const webSockets = createWebSockets(deps, dialects);

@@ -1,4 +1,5 @@
 import type { Caller, HeaderReader } from "./auth/authenticator";
+import type { InFlight } from "./in-flight";
 
 /** One authenticated request, on any binding. */
 export interface Call {
@@ -7,6 +8,8 @@ export interface Call {
   headers: HeaderReader;
   /** What an operation has to say beside its result. */
   replyHeaders: Record<string, string>;
+  /** Its binding releases it once the reply is sent, or will not be. */
+  inFlight: InFlight;
   /** Aborts once the caller has gone. */
   readonly signal: AbortSignal;
 }

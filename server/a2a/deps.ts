@@ -1,3 +1,4 @@
+import type { ByteBudget } from "../core/byte-budget";
 import type { Core } from "../core/core";
 import type { Push } from "../push/push";
 import type { Runtimes } from "../runtimes/runtimes";
@@ -13,4 +14,5 @@ export interface A2aDeps extends Core {
   auth: Authenticator;
   push: Push;
   wire: Wire;
+  requestBytes: ByteBudget;
 }

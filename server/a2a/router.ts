@@ -19,7 +19,7 @@ export function createRouter(deps: A2aDeps, dialects: Dialects) {
   const { auth, log, signing, wire } = deps;
 
   /** The key picks the agent, so without this a key pasted beside the wrong URL would quietly run another one. */
-  const admitAt = (shelf: string, name: string) => async (caller: Caller) => {
+  const checkKeyAt = (shelf: string, name: string) => async (caller: Caller) => {
     const reader = await readerAt(deps, shelf, name).catch((error: unknown) => {
       if (!(error instanceof BerthError && error.code === "not-found")) throw error;
     });
@@ -32,7 +32,7 @@ export function createRouter(deps: A2aDeps, dialects: Dialects) {
     if (shelf && name) {
       requireVerb(request, "GET", "HEAD", "POST");
       return request.method === "POST"
-        ? serveJsonRpc(deps, dialects, request, admitAt(shelf, name))
+        ? serveJsonRpc(deps, dialects, request, checkKeyAt(shelf, name))
         : serveCard(deps, request, await readerAt(deps, shelf, name));
     }
     switch (path) {

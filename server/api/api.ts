@@ -6,6 +6,7 @@ import { keyHandlers } from "./handlers/keys";
 import { mcpServerHandlers } from "./handlers/mcp-servers";
 import { playgroundHandlers } from "./handlers/playground";
 import { providerHandlers } from "./handlers/providers";
+import { storageHandlers } from "./handlers/storage";
 import { taskHandlers } from "./handlers/tasks";
 import { teamHandlers } from "./handlers/team";
 import { usageHandlers } from "./handlers/usage";
@@ -29,6 +30,7 @@ export function createApi(deps: ApiDeps): Api {
     ...agentHandlers(deps),
     ...playgroundHandlers(deps),
     ...keyHandlers(deps),
+    ...storageHandlers(deps),
     ...taskHandlers(deps, feed),
     ...usageHandlers(deps),
     ...deliveryHandlers(deps),

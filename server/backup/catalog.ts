@@ -6,7 +6,7 @@ import { secretCheckName } from "../core/instance-secret";
 export interface Table {
   name: string;
   /** Those that can be large. */
-  textColumns: string[];
+  longColumns: string[];
   /** The tables that its foreign keys point at. */
   parents: string[];
 }
@@ -26,7 +26,7 @@ export async function listTables(connection: ScriptConnection): Promise<Table[]>
   const { rows } = await connection.query<Table>(
     `SELECT relname::text AS name,
        ARRAY(SELECT attname::text FROM pg_attribute
-             WHERE attrelid = t.oid AND atttypid = 'text'::regtype AND NOT attisdropped) AS "textColumns",
+             WHERE attrelid = t.oid AND atttypid IN ('text'::regtype, 'bytea'::regtype) AND NOT attisdropped) AS "longColumns",
        ARRAY(SELECT p.relname::text FROM pg_constraint JOIN pg_class p ON p.oid = confrelid
              WHERE conrelid = t.oid AND confrelid <> t.oid) AS parents
      FROM pg_class t

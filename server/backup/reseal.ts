@@ -42,7 +42,7 @@ export function reseal(connection: ScriptConnection, from: Secrets, to: Secrets)
     await connection.query("UPDATE instance_values SET value = $2 WHERE name = $1", [next.name, next.value]);
     let count = 0;
     for (const table of tables) {
-      for (const column of table.textColumns.filter((name) => name.startsWith("sealed_"))) {
+      for (const column of table.longColumns.filter((name) => name.startsWith("sealed_"))) {
         count += await resealColumn(connection, table, column, (sealed) => to.seal(from.open(sealed)));
       }
     }

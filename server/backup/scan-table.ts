@@ -19,8 +19,8 @@ export async function* inBatches<Item>(items: AsyncIterable<Item>, sizeOf: (item
 }
 
 /** Where each row is and about how large, which PostgreSQL knows without reading its long values. */
-async function* locateRows(connection: ScriptConnection, { name, textColumns }: Table) {
-  const size = ["300", ...textColumns.map((column) => `coalesce(octet_length(${quoted(column)}), 0)`)].join(
+async function* locateRows(connection: ScriptConnection, { name, longColumns }: Table) {
+  const size = ["300", ...longColumns.map((column) => `coalesce(octet_length(${quoted(column)}), 0)`)].join(
     " + ",
   );
   await connection.exec(

@@ -1,3 +1,9 @@
+/** Whom work is done for. */
+export interface Tenant {
+  workspaceId: string;
+  keyId: string;
+}
+
 /** For every twenty slots that a workspace holds it leaves one free, and so does a key. */
 export const slotsPerSpare = 20;
 

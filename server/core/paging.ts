@@ -19,3 +19,9 @@ export function toPage<Row extends { id: string | number }>(
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return { items: rows.slice(0, limit), nextCursor: last ? String(last.id) : null };
 }
+
+/** As many of the first items as fit in `bytes`, and at least one. */
+export function firstWithin<Item>(bytes: number, items: Item[], sizeOf: (item: Item) => number): Item[] {
+  const over = items.findIndex((item) => (bytes -= sizeOf(item)) < 0);
+  return over === -1 ? items : items.slice(0, Math.max(1, over));
+}

@@ -78,6 +78,8 @@ export const settings = z.object({
 
   BERTH_MAX_REQUEST_BYTES: whole(20 * 2 ** 20),
   BERTH_MAX_REQUEST_SECONDS: span(60),
+  BERTH_MAX_BYTES_IN_FLIGHT: whole(128 * 2 ** 20),
+  BERTH_MAX_WORKSPACE_BYTES: whole(0, 0, Number.MAX_SAFE_INTEGER),
   BERTH_MAX_NESTING: whole(64, 8, 1000),
   BERTH_MAX_VALUES: whole(500_000, 100),
   BERTH_REQUESTS_PER_MINUTE: whole(6000),

@@ -10,8 +10,14 @@ import { attempt, findTarget, recordAttempt, type Payload, type Target } from ".
 import { tryAgainNow } from "./configs";
 import { advance, backOff, release, retire, type Claim } from "./outbox";
 
+/** What an event shows of its task, which may refer to files, and how that is written once they are loaded. */
+export interface PayloadSource {
+  shown: unknown;
+  encode(whole: unknown): Payload;
+}
+
 /** Takes the task as of the event. Undefined when the dialect has nothing to say of it. */
-export type EncodePayload = (dialect: string, task: Task, event: LoggedEvent) => Payload | undefined;
+export type EncodePayload = (dialect: string, task: Task, event: LoggedEvent) => PayloadSource | undefined;
 
 export interface PushDeps extends Core {
   tasks: Engine;
@@ -27,7 +33,11 @@ const cutShort = {
   durationMs: 0,
 };
 
-async function taskAt({ tasks }: PushDeps, target: Target, seq: number): Promise<Task> {
+async function taskAt(
+  { tasks }: PushDeps,
+  target: Pick<Target, "workspaceId" | "taskId">,
+  seq: number,
+): Promise<Task> {
   const task = await tasks.get({ workspaceId: target.workspaceId }, target.taskId);
   return task.seq === seq ? task : tasks.asOf(task, seq);
 }
@@ -58,8 +68,8 @@ export async function deliver(
   for (const event of await tasks.readLog(claim.taskId, start.deliveredSeq, eventsPerClaim)) {
     if (signal.aborted) break;
     fold.apply(event);
-    const payload = deps.encode(start.dialect, task, event);
-    if (!payload) continue;
+    const source = deps.encode(start.dialect, task, event);
+    if (!source) continue;
 
     // Read again for each request: the config may have been changed or deleted, or its key revoked.
     const target = await held();
@@ -68,13 +78,27 @@ export async function deliver(
     if (interrupted) await recordAttempt(deps, target, event.seq, cutShort);
     interrupted = false;
 
-    if (!(await attempt(deps, target, { seq: event.seq, payload, signal })))
+    const { value, release: letGo } = await tasks.files.load("reply", task.origin, source.shown, { signal });
+    const sent = { seq: event.seq, payload: source.encode(value), signal };
+    if (!(await attempt(deps, target, sent).finally(letGo)))
       return void (await backOff(db, claim, config.BERTH_PUSH_RETRY_SECONDS));
     await advance(db, claim, event.seq);
   }
   await advance(db, claim, task.seq);
   await release(db, claim);
   return task;
+}
+
+/** What the target is sent for an event, made again from the log. Undefined where it is sent nothing. */
+export async function payloadAt(
+  deps: PushDeps,
+  target: Pick<Target, "workspaceId" | "taskId" | "dialect">,
+  seq: number,
+): Promise<Payload | undefined> {
+  const { tasks, encode } = deps;
+  const [event] = await tasks.readLog(target.taskId, seq - 1, 1);
+  const source = event && encode(target.dialect, await taskAt(deps, target, seq), event);
+  return source?.encode(await tasks.files.withContent(target.workspaceId, source.shown));
 }
 
 /** Sends an attempt's event again. One that is still undelivered goes through the queue, to keep the order. */
@@ -87,8 +111,7 @@ export async function redeliver(deps: PushDeps, workspaceId: string, attemptId: 
   if (!isLive(target)) throw new BerthError("conflict", "This webhook's key is revoked or has expired.");
   if (seq > target.deliveredSeq) return void (await tryAgainNow(deps.db, configId));
 
-  const [event] = await deps.tasks.readLog(target.taskId, seq - 1, 1);
-  const payload = event && deps.encode(target.dialect, await taskAt(deps, target, seq), event);
+  const payload = await payloadAt(deps, target, seq);
   if (!payload)
     throw new BerthError("conflict", "This webhook has changed to a version that has no such event.");
   await attempt(deps, target, { seq, payload });

@@ -1,10 +1,12 @@
 import { endedStates } from "@/lib/task-state";
+import { Prisma } from "../core/database";
 import { BerthError } from "../core/errors";
 import type { TaskChange } from "./change";
 import type { ExtraWrite, Scope } from "./engine";
 import { refIn, withTaskId } from "./find";
 import type { EngineDeps } from "./deps";
 import { afterEnd } from "./settle";
+import { deleteTasks } from "./sql/delete-tasks";
 import type { Task } from "./task";
 import { cancelIfOpen } from "./transitions";
 
@@ -30,12 +32,18 @@ export async function deleteAll(
   deps: EngineDeps,
   { workspaceId, agentId }: { workspaceId: string; agentId?: string },
 ): Promise<void> {
-  const where = { workspaceId, agentId, state: { notIn: [...endedStates] } };
+  const key = { workspaceId, agentId };
+  const where = { ...key, state: { notIn: [...endedStates] } };
   for (const { id } of await deps.db.task.findMany({ where, select: { id: true } })) {
     const change = await deps.store.edit({ id }, cancelIfOpen);
     if (change) await afterEnd(deps, change);
   }
-  // In batches, so that no lock is long. Between them the timers get their turn, even on the embedded store.
-  while ((await deps.db.task.deleteMany({ where: { key: { workspaceId, agentId } }, limit: 1000 })).count > 0)
+  const ofAgent = agentId ? Prisma.sql`AND agent_id = ${agentId}::uuid` : Prisma.empty;
+  const ofKeys = Prisma.sql`key_id IN (SELECT id FROM keys WHERE workspace_id = ${workspaceId}::uuid ${ofAgent})`;
+  // Between batches the timers get their turn, even on the embedded store. A task that was locked is tried again.
+  while (
+    (await deleteTasks(deps.db, ofKeys)) ||
+    (await deps.db.task.findFirst({ where: { key }, select: { id: true } }))
+  )
     await new Promise(setImmediate);
 }

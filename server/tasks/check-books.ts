@@ -31,6 +31,15 @@ const rules = [
     SELECT format('Task %s should have events 1 to %s, but has %s, up to %s.', t.id, t.seq, coalesce(e.count, 0), coalesce(e.last, 0))
     FROM tasks t LEFT JOIN (SELECT task_id, count(*), max(seq) AS last FROM task_events GROUP BY task_id) e ON e.task_id = t.id
     WHERE e.count IS DISTINCT FROM t.seq OR e.last <> t.seq`,
+  Prisma.sql`
+    SELECT format('Task %s is missing the file %s: %s of its bytes are stored.', u.task_id, u.file_id, coalesce(c.bytes, 0))
+    FROM file_uses u LEFT JOIN files f ON f.id = u.file_id
+    LEFT JOIN (SELECT file_id, sum(octet_length(bytes)) AS bytes FROM file_chunks GROUP BY file_id) c USING (file_id)
+    WHERE u.task_id IS NOT NULL AND (c.bytes = f.bytes) IS NOT TRUE`,
+  Prisma.sql`
+    SELECT format('The file %s is orphaned: no task uses it.', id)
+    FROM (SELECT id FROM files UNION SELECT file_id FROM file_chunks) f
+    WHERE NOT EXISTS (SELECT FROM file_uses WHERE file_id = f.id)`,
 ];
 
 /** One line for each breach, up to a hundred of a kind. Amounts are micro-USD. */

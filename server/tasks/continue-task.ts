@@ -1,6 +1,10 @@
 import { isEnded } from "@/lib/task-state";
+import type { Tx } from "../core/database";
 import { BerthError, invalid } from "../core/errors";
+import { extractFiles, storedSize } from "../files/refs";
+import type { TaskChange } from "./change";
 import type { SendRequest } from "./engine";
+import { withFilesStored } from "./message-files";
 import { messageEvent } from "./open-task";
 import type { EngineDeps } from "./deps";
 import type { Fingerprint } from "./sql/commit-changes";
@@ -21,7 +25,8 @@ function ensureTakes({ config }: EngineDeps, task: Task, { contextId, message }:
       `The task is ${task.status.state}, and takes no more messages. ${advice}`,
     );
   }
-  if (Buffer.byteLength(JSON.stringify([...historyOf(task), message])) > config.BERTH_MAX_INPUT_BYTES) {
+  const messages = [...historyOf(task), message];
+  if (Buffer.byteLength(JSON.stringify(messages)) + storedSize(messages) > config.BERTH_MAX_INPUT_BYTES) {
     const limit = `${config.BERTH_MAX_INPUT_BYTES} bytes (BERTH_MAX_INPUT_BYTES)`;
     throw new BerthError("too-large", `The messages of one task may not add up to more than ${limit}.`);
   }
@@ -31,18 +36,19 @@ function ensureTakes({ config }: EngineDeps, task: Task, { contextId, message }:
 export async function continueTask(
   deps: EngineDeps,
   ref: TaskRef,
-  request: SendRequest,
+  sent: SendRequest,
   fingerprints?: Fingerprint[],
 ): Promise<Task | undefined> {
-  const change = await deps.store.edit(
-    ref,
-    async (change, tx) => {
-      finishTurn(change);
-      ensureTakes(deps, change.task, request);
-      change.add(messageEvent(request));
-      if (change.task.status.state === "input-required") await unpause(tx, change);
-    },
-    { fingerprints, extraWrite: request.extraWrite },
+  const { value: message, contents } = extractFiles(sent.message);
+  const request = { ...sent, message };
+  async function addMessage(change: TaskChange, tx: Tx): Promise<void> {
+    finishTurn(change);
+    ensureTakes(deps, change.task, request);
+    change.add(messageEvent(request));
+    if (change.task.status.state === "input-required") await unpause(tx, change);
+  }
+  const change = await withFilesStored(deps, request, contents, (extraWrite) =>
+    deps.store.edit(ref, addMessage, { fingerprints, extraWrite }),
   );
   return change?.task;
 }

@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { batched } from "../core/batch";
 import type { Core } from "../core/core";
 import type { Loop } from "../core/loop";
+import { createFiles } from "../files/files";
+import { startFileUpkeep } from "../files/uses";
 import { cancel, deleteAll } from "./cancel";
 import { decideApproval } from "./decide-approval";
 import type { Engine } from "./engine";
@@ -30,6 +32,7 @@ export function createEngine(core: Core, runtime: Runtime): Engine {
     feed,
     reader,
     store: createStore(core, replica, feed),
+    files: createFiles(core),
     scheduler: new Scheduler(core, replica, feed),
     countQueued: batched((keyIds: string[]) => countQueued(core.db, keyIds), { capacity: 1000 }),
   };
@@ -56,9 +59,11 @@ export function createEngine(core: Core, runtime: Runtime): Engine {
     decideApproval: (...args) => decideApproval(deps, ...args),
 
     ...reader,
+    files: deps.files,
     onNotice: feed.onNotice,
 
-    startWorker: () => void (working ??= { worker: startWorker(deps), upkeep: startUpkeep(deps) }),
+    startWorker: () =>
+      void (working ??= { worker: startWorker(deps), upkeep: [...startUpkeep(deps), startFileUpkeep(core)] }),
     runningTurns: () => deps.scheduler.runningTurns,
     drain: () => (stopping ??= stopWorking(core.config.BERTH_DRAIN_SECONDS)),
     close: () => (stopping ??= stopWorking(0)).then(feed.close),

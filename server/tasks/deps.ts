@@ -1,4 +1,5 @@
 import type { Core } from "../core/core";
+import type { Files } from "../files/files";
 import type { Feed } from "./feed";
 import type { Reader } from "./follow";
 import type { Runtime } from "./runtime";
@@ -12,6 +13,7 @@ export interface EngineDeps extends Core {
   runtime: Runtime;
   feed: Feed;
   store: Store;
+  files: Files;
   reader: Reader;
   scheduler: Scheduler;
   /** How many of the key's tasks are waiting for a worker. */

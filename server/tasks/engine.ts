@@ -2,6 +2,7 @@ import type { Identity, Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { AgentVersion } from "../agents/versions";
 import type { Tx } from "../core/database";
+import type { Files } from "../files/files";
 import type { LoggedEvent } from "./events";
 import type { Approval } from "./runtime";
 import type { Task } from "./task";
@@ -38,6 +39,8 @@ export interface TaskQuery {
   statusAfter?: Date;
   limit: number;
   cursor?: string;
+  /** What the files that will be shown of a task come to. A page is bounded in bytes as well. */
+  sizeOf?(task: Task): number;
 }
 
 /** A task has grown to `seq`, here or on another replica. Notices from other replicas can be missed. */
@@ -70,6 +73,8 @@ export interface Engine {
   asOf(task: Task, seq: number): Promise<Task>;
   /** May return fewer than `limit` when the events are large. Empty only at the end of the log. */
   readLog(taskId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]>;
+  /** Tasks and events only refer to their large values. This loads them. */
+  files: Pick<Files, "load" | "withContent" | "stream">;
   /** `local` is true for this process's own commits. Returns the function that stops listening. */
   onNotice(listener: (notice: Notice, local: boolean) => void): () => void;
 

@@ -1,4 +1,7 @@
-/** The stored form of a task. Whatever is added here must stay readable for good. */
+/**
+ * The stored form of a task. Whatever is added here must stay readable for good. A large value in an event, and so
+ * in a folded task, is absent whatever its type says: files/refs.ts has what stands in its place.
+ */
 import type { Artifact, Identity, Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { Hold, LedgerRow, Receipt } from "../billing/account";

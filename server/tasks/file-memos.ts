@@ -1,7 +1,8 @@
 /** What a task remembers of its caller's files, so that each is fetched and read once. */
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { z } from "zod";
 import type { Part } from "@/lib/content";
+import { storedIn } from "../files/refs";
 import type { TranscriptEntry, Note } from "./runtime";
 
 const fileMemo = z.union([
@@ -13,10 +14,8 @@ const fileMemo = z.union([
 
 export const isFileMemo = (entry: TranscriptEntry) => entry.kind === "memo" && entry.name === "file";
 
-const digestOf = ({ url, raw = "" }: Part) =>
-  createHash("sha256")
-    .update(url ?? raw)
-    .digest("hex");
+const digestOf = (part: Part) =>
+  (storedIn(part).url ?? storedIn(part).raw)?.sha256 ?? hash("sha256", part.url ?? part.raw ?? "");
 
 export const bytesMemo = (url: string, file: Part): Note => ({
   kind: "memo",

@@ -1,14 +1,15 @@
 /** The one place that says what an event means. */
-import { appendChunk, type Artifact } from "@/lib/content";
+import type { Artifact } from "@/lib/content";
 import { isEnded, isPaused } from "@/lib/task-state";
 import { openAccount, released, withHold, withoutHold, withRows } from "../billing/account";
+import { appendStored, storedSize } from "../files/refs";
 import type { LoggedEvent, TaskEvent } from "./events";
 import type { Progress, Task } from "./task";
 
 type EventOf<Type> = Extract<TaskEvent, { type: Type }>;
 
 const sizeOf = ({ parts }: Artifact) =>
-  parts.reduce((sum, part) => sum + Buffer.byteLength(part.text ?? JSON.stringify(part)), 0);
+  parts.reduce((sum, part) => sum + Buffer.byteLength(part.text ?? JSON.stringify(part)), storedSize(parts));
 
 /** Adds events to its own copy of a task. The transcript is copied once, however many events there are. */
 export class Fold {
@@ -125,7 +126,7 @@ export class Fold {
     this.artifacts.set(artifact.artifactId, index);
     transcript[index] = {
       kind: "artifact",
-      artifact: append && earlier?.kind === "artifact" ? appendChunk(earlier.artifact, artifact) : artifact,
+      artifact: append && earlier?.kind === "artifact" ? appendStored(earlier.artifact, artifact) : artifact,
     };
     const bytes = sizeOf(artifact);
     return { stepBytes: stepBytes + bytes, outputBytes: outputBytes + bytes };
@@ -136,7 +137,8 @@ export class Fold {
     task.transcript.push(note);
     if (durable) task.beforeStep.push(note);
     return {
-      outputBytes: task.outputBytes + (input ? 0 : Buffer.byteLength(JSON.stringify(note))),
+      outputBytes:
+        task.outputBytes + (input ? 0 : Buffer.byteLength(JSON.stringify(note)) + storedSize(note)),
       reattachable: reattachable ?? task.reattachable,
     };
   }

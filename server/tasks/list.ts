@@ -2,10 +2,14 @@ import { z } from "zod";
 import { toColumn } from "../core/columns";
 import { Prisma } from "../core/database";
 import { invalid } from "../core/errors";
+import { firstWithin } from "../core/paging";
 import type { Engine, TaskQuery } from "./engine";
 import type { EngineDeps } from "./deps";
-import { storedTask, readTask, type StoredTask } from "./sql/read-tasks";
+import { readTask, storedBytes, storedTask, type StoredTask } from "./sql/read-tasks";
 import type { Task } from "./task";
+
+/** A page has at least one task, and no more than fit in this. */
+const pageBytes = 8 * 2 ** 20;
 
 const position = z.tuple([z.iso.datetime().refine((at) => at > "1970"), z.uuid()]);
 
@@ -31,12 +35,20 @@ export async function listTasks({ db }: EngineDeps, query: TaskQuery): ReturnTyp
       : Prisma.sql`SELECT visible AS total FROM task_counts WHERE key_id = ${keyId}::uuid`;
 
   const [rows, [counted]] = await Promise.all([
-    db.$queryRaw<StoredTask[]>`
-      SELECT ${storedTask} FROM tasks t WHERE ${matches} AND ${cursor ? after(cursor) : Prisma.sql`true`}
-      ORDER BY status_at DESC, id DESC LIMIT ${limit + 1}::int`,
+    db.$queryRaw<(StoredTask & { found: number })[]>`
+      WITH next AS (
+        SELECT *, ${storedBytes} AS bytes FROM tasks t WHERE ${matches} AND ${cursor ? after(cursor) : Prisma.sql`true`}
+        ORDER BY status_at DESC, id DESC LIMIT ${limit + 1}::int
+      ),
+      placed AS (
+        SELECT *, row_number() OVER w AS place, sum(bytes) OVER w AS bytes_so_far, count(*) OVER () AS found
+        FROM next WINDOW w AS (ORDER BY status_at DESC, id DESC)
+      )
+      SELECT ${storedTask}, found::int FROM placed t
+      WHERE place = 1 OR place <= ${limit}::int AND bytes_so_far <= ${pageBytes}::int ORDER BY place`,
     db.$queryRaw<{ total: number }[]>(count),
   ]);
-  const tasks = rows.slice(0, limit).map(readTask);
-  const last = rows.length > limit ? tasks.at(-1) : undefined;
+  const tasks = firstWithin(pageBytes, rows.map(readTask), query.sizeOf ?? (() => 0));
+  const last = (rows[0]?.found ?? 0) > tasks.length ? tasks.at(-1) : undefined;
   return { tasks, nextCursor: last ? cursorAt(last) : null, total: counted?.total ?? 0 };
 }

@@ -1,13 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { v7 as uuid } from "uuid";
-import { isOverBudget } from "../billing/balances";
+import { findBudgetLeft, isOverBudget } from "../billing/balances";
 import { BerthError } from "../core/errors";
+import { extractFiles } from "../files/refs";
 import { TaskChange } from "./change";
-import type { SendRequest } from "./engine";
+import type { ExtraWrite, SendRequest } from "./engine";
 import type { Shortfall, TaskEvent } from "./events";
 import type { EngineDeps } from "./deps";
 import { fold } from "./fold";
-import { unpaid } from "./refusals";
+import { withFilesStored } from "./message-files";
+import { AgentPaused, unpaid } from "./refusals";
 import type { Fingerprint } from "./sql/commit-changes";
 import { blankTask, type Task } from "./task";
 import { stop } from "./transitions";
@@ -55,29 +57,41 @@ async function ensureQueueRoom({ config, countQueued }: EngineDeps, keyId: strin
 }
 
 /** Stores a new task and holds its price. A replica with a free slot claims it in the same statement. */
-export async function openTask(deps: EngineDeps, request: SendRequest, options: OpenOptions): Promise<Task> {
+export async function openTask(deps: EngineDeps, sent: SendRequest, options: OpenOptions): Promise<Task> {
+  const { value: message, contents } = extractFiles(sent.message);
+  const request = { ...sent, message };
   const price = request.agent.spec.priceMicroUsd.perTask;
-  const commit = (change: TaskChange, leased = false) =>
-    deps.store.commit({ change, leased, fingerprints: options.fingerprints }, request.extraWrite);
 
+  async function commit(change: TaskChange, extraWrite: ExtraWrite | undefined): Promise<void> {
+    const { fingerprints } = options;
+    if (!(await deps.store.commit({ change, leased: !!change.task.claim, fingerprints }, extraWrite)))
+      throw new AgentPaused();
+  }
+
+  /** Nobody pays for its files, so they are not kept. */
   async function reject(limit: Shortfall["limit"]): Promise<Task> {
     const change = begin(request, options, 0);
     stop(change, unpaid({ limit, needed: price }));
-    await commit(change);
+    await commit(change, request.extraWrite);
     return change.task;
   }
 
-  if (price > (request.maxCostMicroUsd ?? Infinity)) return reject("cap");
-  const change = begin(request, options, price);
-  const submitted = fold(change.before, change.events);
-  try {
+  async function submit(extraWrite: ExtraWrite | undefined): Promise<Task> {
+    const change = begin(request, options, price);
+    const submitted = fold(change.before, change.events);
     const claimed = await deps.scheduler.claimAtOnce(change.task.origin, request.agent, async () => {
       change.add({ type: "claimed", version: request.agent.number });
-      await commit(change, true);
+      await commit(change, extraWrite);
       return change;
     });
-    if (!claimed) await ensureQueueRoom(deps, request.keyId).then(() => commit(change));
+    if (!claimed) await ensureQueueRoom(deps, request.keyId).then(() => commit(change, extraWrite));
     return submitted;
+  }
+
+  if (price > (request.maxCostMicroUsd ?? Infinity)) return reject("cap");
+  if (contents.length > 0 && price > (await findBudgetLeft(deps.db, request.keyId))) return reject("budget");
+  try {
+    return await withFilesStored(deps, request, contents, submit);
   } catch (error) {
     if (isOverBudget(error)) return reject("budget");
     throw error;

@@ -7,6 +7,12 @@ import type { Stop } from "./transitions";
 /** Names no id, so that another key's task and one that never existed look the same. */
 export const taskNotFound = () => new BerthError("task-not-found", "Task not found");
 
+export class AgentPaused extends BerthError {
+  constructor() {
+    super("unsupported-operation", "The agent is paused, and takes no new tasks until its owner resumes it.");
+  }
+}
+
 export function describeShortfall({ limit, needed }: Shortfall): string {
   const sum = `the ${formatMicroUsd(needed)} that this task needs in all to go on`;
   return limit === "budget"

@@ -69,6 +69,8 @@ export type DelegationResult =
       error:
         | "unknown-agent"
         | "unknown-task"
+        | "paused"
+        | "too-large"
         | "too-deep"
         | "cycle"
         | "too-many-questions"
@@ -147,7 +149,7 @@ export interface Runtime {
   step(input: StepInput, signal: AbortSignal): AsyncIterable<RuntimeEvent>;
   /** Throws a BerthError if the agent cannot take these parts, or can give none of these output modes. */
   admit(agent: AgentVersion, parts: readonly Part[], acceptedOutputModes: readonly string[]): void;
-  /** Hears, at most once and on any replica, that a task was stopped from outside. */
+  /** Hears, at most once and on any replica, that a task was stopped from outside. Large entries are left out. */
   abandon(agent: AgentVersion, transcript: readonly TranscriptEntry[]): Promise<void>;
 }
 

@@ -11,6 +11,7 @@ import type { Task } from "./task";
 
 async function accept(deps: EngineDeps, request: SendRequest, fingerprints: Fingerprint[]): Promise<Task> {
   const { keyId, taskId, alias } = request;
+  deps.ensureRoom(0);
   deps.runtime.admit(request.agent, request.message.parts, request.acceptedOutputModes ?? []);
 
   const target = taskId ?? (alias === undefined ? undefined : await findAliased(deps, keyId, alias));

@@ -1,5 +1,7 @@
 /** What follows the end of a task, outside its own transaction. */
 import { findVersion } from "../agents/versions";
+import { storedSize } from "../files/refs";
+import { endUses } from "../files/uses";
 import type { TaskChange } from "./change";
 import type { EngineDeps } from "./deps";
 import type { TaskEvent } from "./events";
@@ -16,10 +18,23 @@ interface Settled {
 function abandon({ db, runtime, log }: EngineDeps, { before, task }: TaskChange): void {
   if (!task.stop || before.stop || task.turn === 0) return;
   findVersion(db, task.origin.agentId, task.version)
-    .then((agent) => agent && runtime.abandon(agent, task.transcript))
+    .then(
+      (agent) =>
+        agent &&
+        runtime.abandon(
+          agent,
+          task.transcript.filter((entry) => storedSize(entry) === 0),
+        ),
+    )
     .catch((err) =>
       log.warn({ err, taskId: task.origin.id }, "Could not pass a task's end on to its runtime"),
     );
+}
+
+/** Or a key with no budget left could fill the disk for nothing. */
+async function dropUnpaidFiles({ db }: EngineDeps, task: Task): Promise<void> {
+  if (task.stop?.reason !== "unpaid" || receiptOf(task).costMicroUsd > 0 || task.received > 1) return;
+  await db.$transaction((tx) => endUses(tx, { taskId: { in: [task.origin.id] } }));
 }
 
 /**
@@ -70,5 +85,6 @@ export const settle = async (deps: EngineDeps, parent: Task): Promise<Task> =>
 /** Call it with any committed change that may have ended its task. */
 export async function afterEnd(deps: EngineDeps, change: TaskChange): Promise<Task> {
   abandon(deps, change);
+  await dropUnpaidFiles(deps, change.task);
   return change.task.unsettled ? settle(deps, change.task) : change.task;
 }

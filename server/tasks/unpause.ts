@@ -4,6 +4,7 @@ import { findBudgetLeft } from "../billing/balances";
 import { estimateTokens, holdFor } from "../billing/pricing";
 import type { Tx } from "../core/database";
 import { BerthError } from "../core/errors";
+import { storedSize } from "../files/refs";
 import type { TaskChange } from "./change";
 import type { Shortfall } from "./events";
 import { describeShortfall } from "./refusals";
@@ -12,8 +13,9 @@ import { committedBy, roomUnderCap, setStatus } from "./transitions";
 
 /** What a model's next prompt gains on its last: the question, the answer, and the frame around each. */
 function growthOf({ status, inbox }: Task): number {
-  const said = [status.message, ...inbox].map((message) => textOf(message?.parts ?? []));
-  return estimateTokens(Buffer.byteLength(JSON.stringify(said))) + 64;
+  const messages = [status.message, ...inbox];
+  const said = JSON.stringify(messages.map((message) => textOf(message?.parts ?? [])));
+  return estimateTokens(Buffer.byteLength(said) + storedSize(messages, ["text"])) + 64;
 }
 
 /** Goes by the task's last model call, since only the runtime knows the next. */

@@ -63,6 +63,9 @@ export async function fillEveryTable(given: TestSettings = {}) {
       },
     },
   });
+  await caller(await owner.issueKey(echo.id)).send("", {
+    parts: [{ raw: randomBytes(800_000).toString("base64"), filename: "two-chunks.bin" }],
+  });
   await eventually(async () => (await api.listDeliveries()).items.length > 0);
 
   const provider = await api.createProvider({

@@ -5,6 +5,7 @@ import { LinkTabs } from "../../_ui/tabs";
 const links = {
   Overview: "/usage",
   Ledger: "/usage/ledger",
+  Storage: "/usage/storage",
   Recoveries: "/usage/recoveries",
   Webhooks: "/usage/webhooks",
 };

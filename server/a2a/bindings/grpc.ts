@@ -16,6 +16,7 @@ import { relay } from "../dialects/method";
 import type { V1Method } from "../dialects/v1/methods";
 import { confirmExtensions } from "../extensions";
 import { callerGone, failureOf, WireError, type Failure } from "../failures";
+import { InFlight } from "../in-flight";
 import { parseJson, tooDeep, tooLarge, tooWide } from "./json";
 import { encodeStatus, protobufCodecs, TooManyValues } from "./protobuf";
 
@@ -69,6 +70,8 @@ async function serve(deps: A2aDeps, dialects: Dialects, name: V1Method, stream: 
   const { auth, config, log, wire } = deps;
   const given = new Map(Object.entries(stream.metadata.getMap()).map(([key, value]) => [key, String(value)]));
   const headers = { get: (key: string) => given.get(key.toLowerCase()) };
+  const replyHeaders = confirmExtensions(headers);
+  const inFlight = new InFlight();
   const gone = new AbortController();
   stream.on("cancelled", () => gone.abort());
 
@@ -79,7 +82,9 @@ async function serve(deps: A2aDeps, dialects: Dialects, name: V1Method, stream: 
 
   async function start() {
     const caller = await auth.authenticate(headers);
-    const text = decodeRequest(name, await readRequest(stream, gone.signal, config), config);
+    const bytes = await readRequest(stream, gone.signal, config);
+    await inFlight.admit(deps, caller, bytes.length);
+    const text = decodeRequest(name, bytes, config);
     recorder?.frame("in", text);
     if (versionOf(headers.get("a2a-version")) !== "1.0") {
       throw unsupportedVersion(
@@ -88,10 +93,8 @@ async function serve(deps: A2aDeps, dialects: Dialects, name: V1Method, stream: 
     }
     const { value, problem } = parseJson(text, config);
     if (problem) throw problem;
-    const call = { caller, headers, signal: gone.signal, replyHeaders: confirmExtensions(headers) };
-    const reply = await dialects.v1[name].run(call, value);
-    stream.sendMetadata(metadataOf(call.replyHeaders));
-    return reply;
+    const call = { caller, headers, inFlight, signal: gone.signal, replyHeaders };
+    return dialects.v1[name].run(call, value);
   }
 
   async function send({ result }: { result: unknown }): Promise<void> {
@@ -102,6 +105,7 @@ async function serve(deps: A2aDeps, dialects: Dialects, name: V1Method, stream: 
 
   try {
     const reply = await start();
+    stream.sendMetadata(metadataOf(replyHeaders));
     await ("frames" in reply ? relay(reply.frames, send) : send(reply));
     stream.end();
     recorder?.end(status.OK);
@@ -113,6 +117,8 @@ async function serve(deps: A2aDeps, dialects: Dialects, name: V1Method, stream: 
     recorder?.frame("out", JSON.stringify({ code: failure.grpcStatus, message: failure.message }));
     stream.emit("error", { code, details: failure.message, metadata });
     recorder?.end(code);
+  } finally {
+    inFlight.release();
   }
 }
 

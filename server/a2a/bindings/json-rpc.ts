@@ -1,10 +1,13 @@
 import type { Caller } from "../auth/authenticator";
+import type { Call } from "../call";
 import type { A2aDeps } from "../deps";
 import type { Dialects } from "../dialects/dialects";
+import type { Reply } from "../dialects/method";
 import type { Explain, Failure } from "../failures";
+import { InFlight } from "../in-flight";
 import { readEnvelope, rpcError, rpcResult, type RpcId } from "./envelope";
 import { readBody } from "./body";
-import { failuresOf, httpCall, jsonResponse, requestedVersion, requireVerb } from "./http";
+import { failuresOf, httpCall, jsonResponse, replyTo, requestedVersion, requireVerb } from "./http";
 import { errorEvent, sseHeaders, sseResponse, type SseFormat } from "./sse";
 
 /** What proxies and HTTP clients act on keeps its status. Any other error is JSON-RPC's own, and travels as 200. */
@@ -17,35 +20,45 @@ const sseFormat = (id: RpcId, explain: Explain): SseFormat => ({
   error: (thrown) => rpcError(id, explain(thrown)),
 });
 
-/** `admit` may refuse the caller, before the body is read. */
+/** `check` may refuse the caller, before the body is read. */
 export async function serveJsonRpc(
-  { auth, config, log }: A2aDeps,
+  deps: A2aDeps,
   dialects: Dialects,
   request: Request,
-  admit?: (caller: Caller) => Promise<void>,
+  check?: (caller: Caller) => Promise<void>,
 ): Promise<Response> {
+  const { auth, config, log } = deps;
   const explain = failuresOf(log, request.headers.get("x-request-id"));
+  const inFlight = new InFlight();
   let id: RpcId = null;
   let wantsErrorAsEvent = false;
-  try {
-    requireVerb(request, "POST");
-    const caller = await auth.authenticate(request.headers);
-    await admit?.(caller);
-    const envelope = readEnvelope(await readBody(request, config), config);
+
+  /** A function of its own, so that the body is let go of while the method is at work. */
+  async function run(call: Call): Promise<Reply> {
+    const admit = (bytes: number) => inFlight.admit(deps, call.caller, bytes);
+    const envelope = readEnvelope(await readBody(request, config, admit), config);
     id = envelope.id;
     if (envelope.problem) throw envelope.problem;
 
     const version = requestedVersion(request);
-    const method = dialects.rpcMethod(caller, version, envelope.method);
+    const method = dialects.rpcMethod(call.caller, version, envelope.method);
     // Older clients read the reply to a streaming method only as a stream, and would lose the error's cause.
     wantsErrorAsEvent =
       method.streams && version !== "1.0" && request.headers.get("accept") === "text/event-stream";
-    const call = httpCall(request, caller);
-    const reply = await method.run(call, envelope.params);
+    return method.run(call, envelope.params);
+  }
+
+  try {
+    requireVerb(request, "POST");
+    const caller = await auth.authenticate(request.headers);
+    await check?.(caller);
+    const call = httpCall(request, caller, inFlight);
+    const reply = await run(call);
     return "frames" in reply
       ? sseResponse(reply.frames, sseFormat(id, explain), config.BERTH_HEARTBEAT_SECONDS, call.replyHeaders)
-      : jsonResponse(rpcResult(id, reply.result), 200, call.replyHeaders);
+      : replyTo(call, rpcResult(id, reply.result), 200);
   } catch (error) {
+    inFlight.release();
     const failure = explain(error);
     return wantsErrorAsEvent && statusOf(failure) === 200
       ? new Response(errorEvent(rpcError(id, failure)), { headers: sseHeaders })

@@ -6,8 +6,9 @@ import type { A2aDeps } from "../deps";
 import { requireSpoken, unsupportedVersion, type Dialects } from "../dialects/dialects";
 import type { V1Method } from "../dialects/v1/methods";
 import { asRestError, asRpcError, WireError, type Explain, type Failure } from "../failures";
-import { readBody } from "./body";
-import { failuresOf, httpCall, jsonResponse, queryOf, requestedVersion, requireVerb } from "./http";
+import { InFlight } from "../in-flight";
+import { readBody, type Admit } from "./body";
+import { failuresOf, httpCall, jsonResponse, queryOf, replyTo, requestedVersion, requireVerb } from "./http";
 import { parseJson } from "./json";
 import { sseResponse, type SseFormat } from "./sse";
 
@@ -51,9 +52,9 @@ function route(request: Request, path: string) {
   throw noSuchPath();
 }
 
-async function readParams(request: Request, config: Config): Promise<object> {
+async function readParams(request: Request, config: Config, admit: Admit): Promise<object> {
   if (request.method !== "POST") return Object.fromEntries(queryOf(request) ?? []);
-  const { value, problem } = parseJson((await readBody(request, config)) || "{}", config);
+  const { value, problem } = parseJson((await readBody(request, config, admit)) || "{}", config);
   if (problem) throw problem;
   if (!isJsonObject(value)) throw invalid("body", "Must be an object");
   return value;
@@ -86,11 +87,13 @@ const sseFormat = (older: boolean, explain: Explain): SseFormat => ({
 });
 
 export async function serveRest(
-  { auth, config, log }: A2aDeps,
+  deps: A2aDeps,
   dialects: Dialects,
   request: Request,
   path: string,
 ): Promise<Response> {
+  const { auth, config, log } = deps;
+  const inFlight = new InFlight();
   const explain = failuresOf(log, request.headers.get("x-request-id"));
   const older = path.startsWith("/v1/");
   const typeHeader = { "content-type": replyType(request) };
@@ -105,8 +108,11 @@ export async function serveRest(
     const method = name && (older ? dialects.v03Rest : dialects.v1)[name];
     if (!method) throw noSuchPath();
 
-    const call = httpCall(request, caller);
-    const reply = await method.run(call, { ...(await readParams(request, config)), ...inPath });
+    const call = httpCall(request, caller, inFlight);
+    const admit = (bytes: number) => inFlight.admit(deps, caller, bytes);
+    const reply = await readParams(request, config, admit).then((params) =>
+      method.run(call, { ...params, ...inPath }),
+    );
     if ("frames" in reply) {
       return sseResponse(
         reply.frames,
@@ -116,9 +122,11 @@ export async function serveRest(
       );
     }
     const status = (older && olderStatuses[name]) || 200;
-    if (status === 204) return new Response(null, { status });
-    return jsonResponse(reply.result, status, { ...typeHeader, ...call.replyHeaders });
+    if (status !== 204) return replyTo(call, reply.result, status, typeHeader);
+    inFlight.release();
+    return new Response(null, { status });
   } catch (error) {
+    inFlight.release();
     const failure = explain(error);
     const status = older && failure.info.reason === "TASK_NOT_CANCELABLE" ? 409 : failure.httpStatus;
     return jsonResponse(errorBody(failure, older), status, { ...typeHeader, ...failure.headers });

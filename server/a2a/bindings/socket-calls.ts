@@ -2,7 +2,8 @@
 import { isUtf8 } from "node:buffer";
 import type { WebSocket } from "ws";
 import { z } from "zod";
-import { parse } from "../../core/errors";
+import { smallBytes } from "../../core/byte-budget";
+import { parse, type BerthError } from "../../core/errors";
 import type { Recorder } from "../../wire/wire";
 import type { Caller, HeaderReader } from "../auth/authenticator";
 import type { Call } from "../call";
@@ -11,6 +12,7 @@ import { versionOf, type Dialects } from "../dialects/dialects";
 import { relay, type Reply } from "../dialects/method";
 import { confirmExtensions } from "../extensions";
 import { failureOf, WireError } from "../failures";
+import { InFlight } from "../in-flight";
 import { readEnvelope, rpcError, rpcResult, type Envelope, type RpcId } from "./envelope";
 import { notUtf8, toJsonLine } from "./json";
 
@@ -46,25 +48,35 @@ export function serveSocket(
   const running = new Map<RpcId, AbortController>();
   let { caller } = handshake;
 
+  let admitting = 0;
+
+  function readOn(): void {
+    if (socket.isPaused && admitting === 0 && socket.bufferedAmount <= maxUnsentBytes) socket.resume();
+  }
+
   /** Resolves once the frame has left. */
   function send(frame: object, recorder?: Recorder): Promise<void> {
     const text = toJsonLine(frame);
     recorder?.frame("out", text);
     return new Promise((resolve) => {
       socket.send(text, () => {
-        if (socket.isPaused && socket.bufferedAmount <= maxUnsentBytes) socket.resume();
+        readOn();
         resolve();
       });
       if (socket.bufferedAmount > maxUnsentBytes) socket.pause();
     });
   }
 
-  async function start(envelope: Envelope, signal: AbortSignal): Promise<{ reply: Reply; call: Call }> {
+  async function start(
+    envelope: Envelope,
+    signal: AbortSignal,
+    inFlight: InFlight,
+  ): Promise<{ reply: Reply; call: Call }> {
     caller = await auth.renew(handshake.caller);
     if (envelope.problem) throw envelope.problem;
     const { method, params, body } = envelope;
     const headers = headersOf(body, handshake.headers);
-    const call = { caller, headers, signal, replyHeaders: confirmExtensions(headers) };
+    const call = { caller, headers, inFlight, signal, replyHeaders: confirmExtensions(headers) };
     if (method === "CloseStream") {
       running.get(parse(closeRequest, params, "params").id)?.abort();
       return { call, reply: { result: {} } };
@@ -72,7 +84,10 @@ export function serveSocket(
     // This binding never had a 0.3, so where no version is named the method's name decides.
     const named = versionOf(headers.get("a2a-version")) ?? handshake.version;
     const version = named ?? (dialects.isOlderMethod(method) ? undefined : "1.0");
-    return { call, reply: await dialects.rpcMethod(caller, version, method).run(call, params) };
+    return dialects
+      .rpcMethod(caller, version, method)
+      .run(call, params)
+      .then((reply) => ({ call, reply }));
   }
 
   async function answer(
@@ -100,12 +115,14 @@ export function serveSocket(
     id: RpcId,
     controller: AbortController,
     started: ReturnType<typeof start>,
+    inFlight: InFlight,
     recorder?: Recorder,
   ) {
     const tracked = id !== null && !running.has(id);
     if (tracked) running.set(id, controller);
     void answer(id, started, controller.signal, recorder).finally(() => {
       if (tracked) running.delete(id);
+      inFlight.release();
       recorder?.end();
     });
   }
@@ -119,7 +136,7 @@ export function serveSocket(
     return { id: null, problem: new WireError("bad-request", message) };
   }
 
-  socket.on("message", (data: Buffer) => {
+  function take(data: Buffer, inFlight: InFlight, refusal?: BerthError): void {
     const text = data.toString();
     const envelope = checked(isUtf8(data) ? readEnvelope(text, config) : { id: null, problem: notUtf8() });
     const { url, headers } = handshake;
@@ -129,7 +146,26 @@ export function serveSocket(
       : undefined;
     recorder?.frame("in", text);
     const controller = new AbortController();
-    run(envelope.id, controller, start(envelope, controller.signal), recorder);
+    const started = refusal ? Promise.reject(refusal) : start(envelope, controller.signal, inFlight);
+    run(envelope.id, controller, started, inFlight, recorder);
+  }
+
+  socket.on("message", (data: Buffer) => {
+    const inFlight = new InFlight();
+    if (data.length < smallBytes) return take(data, inFlight);
+    // A frame's size is known only once it has come. While it waits for room, no more are read.
+    admitting++;
+    socket.pause();
+    void inFlight
+      .admit(deps, caller, data.length)
+      .then(
+        () => (socket.readyState === socket.OPEN ? take(data, inFlight) : inFlight.release()),
+        (refusal) => take(data, inFlight, refusal),
+      )
+      .finally(() => {
+        admitting--;
+        readOn();
+      });
   });
   socket.on("close", () => running.forEach((controller) => controller.abort()));
 }

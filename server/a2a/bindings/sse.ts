@@ -27,6 +27,7 @@ export function sseResponse(
   headers: Record<string, string>,
 ): Response {
   let canceled = false;
+  let ended = false;
 
   async function nextEvent(): Promise<{ text: string; final: boolean }> {
     try {
@@ -41,6 +42,10 @@ export function sseResponse(
   let timer: NodeJS.Timeout | undefined;
   const source: UnderlyingDefaultSource<Uint8Array> = {
     async pull(controller) {
+      if (ended) {
+        frames.close();
+        return controller.close();
+      }
       if (heartbeatSeconds > 0) {
         const beat = () => controller.desiredSize === 0 && controller.enqueue(heartbeat);
         timer = setInterval(beat, heartbeatSeconds * 1000);
@@ -49,7 +54,7 @@ export function sseResponse(
       clearInterval(timer);
       if (canceled) return;
       controller.enqueue(encoder.encode(text));
-      if (final) controller.close();
+      ended = final;
     },
     cancel() {
       canceled = true;

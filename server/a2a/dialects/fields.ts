@@ -48,15 +48,15 @@ export const count = (min = 0, max = 2 ** 31 - 1) => {
 
 export const flag = z.union([z.boolean(), z.stringbool()], "Must be true or false");
 
-/** Either alphabet, padded or not, wrapped or not. It is stored in the standard form. */
-export const base64 = z
-  .string()
-  .transform((text) => text.replace(/\s/g, ""))
-  .refine(
-    (text) => /^[\w+/-]*={0,2}$/.test(text) && text.replace(/=+$/, "").length % 4 !== 1,
-    "Must be base64",
-  )
-  .transform((text) => Buffer.from(text, "base64").toString("base64"));
+/** Either alphabet, padded or not, wrapped or not. It is stored in the standard form, which most of it has already. */
+export const base64 = z.string().transform((given, context) => {
+  const standard = Buffer.from(given, "base64").toString("base64");
+  if (standard === given) return given;
+  const text = given.replace(/\s/g, "");
+  if (/^[\w+/-]*={0,2}$/.test(text) && text.replace(/=+$/, "").length % 4 !== 1) return standard;
+  context.addIssue("Must be base64");
+  return z.NEVER;
+});
 
 export const url = z.string().refine((text) => URL.canParse(text), "Must be a URL");
 

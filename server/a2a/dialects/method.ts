@@ -2,6 +2,7 @@
 import type { z } from "zod";
 import { parse } from "../../core/errors";
 import type { Call } from "../call";
+import type { InFlight } from "../in-flight";
 import type { EventStream } from "../operations/event-stream";
 import type { StreamEvent } from "../operations/shown";
 
@@ -31,24 +32,32 @@ export const unary = <Schema extends z.ZodType, Result>(
   write: (result: Result) => unknown,
 ): Method => ({
   streams: false,
-  run: async (call, params) => ({ result: write(await operation(call, parse(read, params, "params"))) }),
+  // It does not await, which would keep the parameters in memory for as long as the operation takes.
+  run: async (call, params) =>
+    operation(call, parse(read, params, "params")).then((result) => ({ result: write(result) })),
 });
 
 /** A dialect may need several frames for one event. */
 type WriteEvent = (event: StreamEvent) => unknown[];
 
-function framesOf(events: EventStream, write: WriteEvent): Frames {
+function framesOf(events: EventStream, write: WriteEvent, inFlight: InFlight): Frames {
   const pending: Frame[] = [];
   async function next(): Promise<Frame> {
     const frame = pending.shift();
     if (frame) return frame;
+    // To ask for more is to say that the last has been sent.
+    inFlight.release();
     const event = await events.next();
     write(event).forEach((result, index, all) =>
       pending.push({ id: event.seq, result, final: event.final && index === all.length - 1 }),
     );
     return next();
   }
-  return { next, close: () => events.close() };
+  function close(): void {
+    events.close();
+    inFlight.release();
+  }
+  return { next, close };
 }
 
 export const streaming = <Schema extends z.ZodType>(
@@ -58,7 +67,7 @@ export const streaming = <Schema extends z.ZodType>(
 ): Method => ({
   streams: true,
   run: async (call, params) => ({
-    frames: framesOf(await operation(call, parse(read, params, "params")), write),
+    frames: framesOf(await operation(call, parse(read, params, "params")), write, call.inFlight),
   }),
 });
 

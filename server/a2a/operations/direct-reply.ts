@@ -6,19 +6,29 @@ import type { Engine } from "../../tasks/engine";
 import type { Task } from "../../tasks/task";
 import { artifactsOf, berthMetadataOf } from "../../tasks/view";
 import type { StreamEvent } from "./shown";
+import { withContent, type Reader } from "./with-content";
 
-export async function directReply(tasks: Engine, sent: Task, signal: AbortSignal): Promise<StreamEvent> {
+export async function directReply(
+  tasks: Engine,
+  call: Reader,
+  sent: Task,
+  signal: AbortSignal,
+): Promise<StreamEvent> {
   const task = await tasks.until(sent, needsCaller, signal);
   const { state, message } = task.status;
-  const said = message?.parts ?? [];
+  const isAnswer = state !== "rejected" && state !== "failed" && state !== "canceled";
+  const { artifacts, said } = await withContent(tasks, call, {
+    artifacts: isAnswer ? artifactsOf(task) : [],
+    said: message?.parts ?? [],
+  });
   // A Message has no state, so only an error can say that there is no answer.
-  if (state === "rejected" || state === "failed" || state === "canceled") {
+  if (!isAnswer) {
     throw new BerthError(
       state === "failed" ? "upstream" : "forbidden",
       textOf(said) || `The work was ${state}.`,
     );
   }
-  const parts = [...artifactsOf(task).flatMap((artifact) => artifact.parts), ...said];
+  const parts = [...artifacts.flatMap((artifact) => artifact.parts), ...said];
   const { receipt, recovery } = berthMetadataOf(task) ?? {};
   return {
     kind: "message",

@@ -7,6 +7,7 @@ import { artifactsOf, updateOf } from "../../tasks/view";
 import type { Call } from "../call";
 import type { Wait, Waits } from "../waits";
 import { idsOf, showTask, type StreamEvent, type TaskIds } from "./shown";
+import { withContent, type Reader } from "./with-content";
 
 export interface EventStream {
   /** Not to be called again after the final event. Throws the wait's reason if that is aborted. */
@@ -38,18 +39,22 @@ export function resumed(tasks: Engine, call: Call, task: Task): Promise<Task> | 
 /** The task, then its updates. It is a class, not a generator, so that the task is let go of once it is sent. */
 export class TaskStream implements EventStream {
   private first: StreamEvent | undefined;
+  private readonly reader: Reader;
   private readonly ids: TaskIds;
   private readonly aliased: boolean;
   private readonly artifactIds: string[];
   private readonly log: AsyncGenerator<LoggedEvent>;
 
   constructor(
-    tasks: Engine,
+    private readonly tasks: Engine,
+    { caller, inFlight }: Call,
     task: Task,
     private readonly wait: Wait,
     private readonly closesAt: (state: TaskState) => boolean,
     historyLength?: number,
   ) {
+    // Not the call itself, which would keep its request in memory for as long as the stream is open.
+    this.reader = { caller, inFlight, signal: wait.signal };
     const shown = showTask(task, { historyLength });
     const { aliased } = shown;
     this.first = { kind: "task", task: shown, seq: task.seq, final: closesAt(task.status.state), aliased };
@@ -68,8 +73,9 @@ export class TaskStream implements EventStream {
   async next(): Promise<StreamEvent> {
     const event = this.first ?? (await this.nextUpdate());
     this.first = undefined;
+    const whole = await withContent(this.tasks, this.reader, event);
     if (event.final) this.close();
-    return event;
+    return whole;
   }
 
   close() {

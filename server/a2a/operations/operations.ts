@@ -1,6 +1,7 @@
 /** Everything that a caller can do. Each binding and dialect is a codec over these. */
 import { isEnded } from "@/lib/task-state";
 import { BerthError } from "../../core/errors";
+import { storedSize } from "../../files/refs";
 import type { Call } from "../call";
 import { signedCard, type CardShape } from "../cards/signed-card";
 import type { A2aDeps } from "../deps";
@@ -10,6 +11,7 @@ import type { ListRequest, SendRequest, TaskRequest } from "./requests";
 import { send, sendStreaming } from "./send";
 import { showTask } from "./shown";
 import { webhookOperations } from "./webhooks";
+import { withContent } from "./with-content";
 
 const scopeOf = ({ caller }: Call) => ({ keyId: caller.keyId });
 
@@ -21,9 +23,10 @@ export function createOperations(deps: A2aDeps, waits: Waits) {
     sendStreaming: (call: Call, request: SendRequest) => sendStreaming(deps, waits, call, request),
 
     getTask: async (call: Call, request: TaskRequest) =>
-      showTask(await tasks.get(scopeOf(call), request.id), request),
+      withContent(tasks, call, showTask(await tasks.get(scopeOf(call), request.id), request)),
 
-    cancelTask: async (call: Call, { id }: TaskRequest) => showTask(await tasks.cancel(scopeOf(call), id)),
+    cancelTask: async (call: Call, { id }: TaskRequest) =>
+      withContent(tasks, call, showTask(await tasks.cancel(scopeOf(call), id))),
 
     async listTasks(call: Call, request: ListRequest) {
       const page = await tasks.list({
@@ -33,9 +36,14 @@ export function createOperations(deps: A2aDeps, waits: Waits) {
         statusAfter: request.statusTimestampAfter,
         limit: request.pageSize,
         cursor: request.pageToken,
+        sizeOf: (task) => storedSize(showTask(task, request)),
       });
       return {
-        tasks: page.tasks.map((task) => showTask(task, request)),
+        tasks: await withContent(
+          tasks,
+          call,
+          page.tasks.map((task) => showTask(task, request)),
+        ),
         nextPageToken: page.nextCursor ?? "",
         pageSize: request.pageSize,
         totalSize: page.total,
@@ -50,7 +58,7 @@ export function createOperations(deps: A2aDeps, waits: Waits) {
           const message = `The task is already ${task.status.state}. Get it, or send Last-Event-ID to replay it.`;
           throw new BerthError("task-ended", message);
         }
-        return new TaskStream(tasks, earlier ?? task, wait, isEnded);
+        return new TaskStream(tasks, call, earlier ?? task, wait, isEnded);
       }),
 
     extendedCard:

@@ -12,6 +12,7 @@ import { directReply } from "./direct-reply";
 import { openStream, resumed, TaskStream, type EventStream } from "./event-stream";
 import { maxIdLength, type SendRequest } from "./requests";
 import { showTask, type ShownEvent } from "./shown";
+import { withContent } from "./with-content";
 
 const capped = z.object({
   message: z.object({ metadata: z.object({ berth: z.object({ maxCostMicroUsd: microUsd.nullish() }) }) }),
@@ -62,6 +63,7 @@ async function submit({ tasks, push }: A2aDeps, call: Call, request: SendRequest
     traceparent: traceparentOf(call),
     extraWrite: webhook && !hidden ? await push.prepare(webhook, dialect, webhookFields[dialect]) : undefined,
   });
+  call.inFlight.release();
   if (sent.replayed) call.replyHeaders["idempotent-replayed"] = "true";
   return sent;
 }
@@ -73,28 +75,37 @@ const untilRest = (tasks: Engine, task: Task, signal: AbortSignal) =>
     return tasks.get({ keyId: task.origin.keyId }, task.origin.id).catch(() => task);
   });
 
-export async function send(
-  deps: A2aDeps,
+type Wanted = Pick<SendRequest, "returnImmediately" | "historyLength">;
+
+async function answer(
+  { tasks }: A2aDeps,
   waits: Waits,
   call: Call,
-  request: SendRequest,
+  task: Task,
+  wanted: Wanted,
 ): Promise<ShownEvent> {
-  const { task } = await submit(deps, call, request);
-  const show = (now: Task) => ({ kind: "task", task: showTask(now, request) }) as const;
-  if (!task.origin.hidden && (request.returnImmediately || isAtRest(task.status.state))) return show(task);
+  const show = (now: Task) =>
+    withContent(tasks, call, { kind: "task", task: showTask(now, wanted) } as const);
+  if (!task.origin.hidden && (wanted.returnImmediately || isAtRest(task.status.state))) return show(task);
 
   const { signal, end } = waits.begin(call);
   try {
     return task.origin.hidden
-      ? await directReply(deps.tasks, task, signal)
-      : show(await untilRest(deps.tasks, task, signal));
+      ? await directReply(tasks, call, task, signal)
+      : await show(await untilRest(tasks, task, signal));
   } finally {
     end();
   }
 }
 
-const replyStream = (tasks: Engine, task: Task, { signal, end }: Wait): EventStream => ({
-  next: () => directReply(tasks, task, signal).finally(end),
+/** Nothing that waits for the task keeps the request, whose files no longer count as in flight once they are stored. */
+export function send(deps: A2aDeps, waits: Waits, call: Call, request: SendRequest): Promise<ShownEvent> {
+  const wanted = { returnImmediately: request.returnImmediately, historyLength: request.historyLength };
+  return submit(deps, call, request).then(({ task }) => answer(deps, waits, call, task, wanted));
+}
+
+const replyStream = (tasks: Engine, call: Call, task: Task, { signal, end }: Wait): EventStream => ({
+  next: () => directReply(tasks, call, task, signal).finally(end),
   close: end,
 });
 
@@ -102,7 +113,7 @@ export const sendStreaming = (deps: A2aDeps, waits: Waits, call: Call, request: 
   openStream(waits, call, async (wait) => {
     const { tasks } = deps;
     const { task, replayed } = await submit(deps, call, request);
-    if (task.origin.hidden) return replyStream(tasks, task, wait);
+    if (task.origin.hidden) return replyStream(tasks, call, task, wait);
     const start = (replayed && (await resumed(tasks, call, task))) || task;
-    return new TaskStream(tasks, start, wait, needsCaller, request.historyLength);
+    return new TaskStream(tasks, call, start, wait, needsCaller, request.historyLength);
   });

@@ -1,20 +1,18 @@
-import { createHash } from "node:crypto";
+import { Readable } from "node:stream";
 import type { Part } from "@/lib/content";
 import type { ShownPart } from "@/lib/contracts/timeline";
 import { noSuch, type Actor } from "../../accounts/actor";
+import { describeFile, storedIn } from "../../files/refs";
 import type { TaskEvent } from "../../tasks/events";
 import { attachment } from "../attachment";
 import type { ApiDeps } from "../handler";
 
-/** Made from its name and content, so that it is the same in the task and in the timeline. */
-const fileIdOf = ({ raw = "", filename = "" }: Part) =>
-  createHash("sha256").update(raw).update(`/${filename}`).digest("hex").slice(0, 32);
+const fileOf = (part: Part) =>
+  part.raw === undefined ? storedIn(part).raw?.file : describeFile(part.raw, part.filename);
 
 export function showPart(part: Part): ShownPart {
-  const { raw, ...rest } = part;
-  return raw === undefined
-    ? rest
-    : { ...rest, file: { id: fileIdOf(part), bytes: Buffer.byteLength(raw, "base64") } };
+  const { raw: _, ...rest } = part;
+  return { ...rest, file: fileOf(part) };
 }
 
 /** A message or an artifact, with its files named rather than carried. */
@@ -30,19 +28,30 @@ function partsOf(event: TaskEvent): Part[] {
 }
 
 /** Looks in the log, which also has the files that a later event replaced. */
-export async function downloadFile({ tasks }: ApiDeps, { workspaceId }: Actor, id: string, fileId: string) {
-  await tasks.get({ workspaceId }, id);
+async function findFile({ tasks }: ApiDeps, taskId: string, fileId: string): Promise<Part> {
   for (let seq = 0; ;) {
-    const events = await tasks.readLog(id, seq, 500);
-    const parts = events.flatMap(({ event }) => partsOf(event));
-    const file = parts.find((part) => part.raw !== undefined && fileIdOf(part) === fileId);
-    // Never under the type that the caller gave it: a browser might run that.
-    if (file)
-      return attachment(
-        Buffer.from(file.raw ?? "", "base64"),
-        file.filename || "file",
-        "application/octet-stream",
-      );
+    const events = await tasks.readLog(taskId, seq, 500);
+    const part = events.flatMap(({ event }) => partsOf(event)).find((part) => fileOf(part)?.id === fileId);
+    if (part) return part;
     seq = events.at(-1)?.seq ?? noSuch("file");
   }
+}
+
+async function bodyOf({ tasks: { files } }: ApiDeps, workspaceId: string, part: Part): Promise<BodyInit> {
+  const ref = storedIn(part).raw;
+  if (ref?.encoding !== "base64")
+    return Buffer.from((await files.withContent(workspaceId, part)).raw ?? noSuch("file"), "base64");
+  const chunks = (await files.stream(workspaceId, ref)) ?? noSuch("file");
+  return Readable.toWeb(Readable.from(chunks, { objectMode: false })) as ReadableStream;
+}
+
+export async function downloadFile(deps: ApiDeps, { workspaceId }: Actor, id: string, fileId: string) {
+  await deps.tasks.get({ workspaceId }, id);
+  const part = await findFile(deps, id, fileId);
+  // Never under the type that the caller gave it: a browser might run that.
+  return attachment(
+    await bodyOf(deps, workspaceId, part),
+    part.filename || "file",
+    "application/octet-stream",
+  );
 }

@@ -1,6 +1,7 @@
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../../accounts/actor";
 import { heldBy } from "../../billing/account";
+import { allButRaw } from "../../files/refs";
 import { findFamily } from "../../tasks/reports/summaries";
 import { artifactsOf, historyOf, receiptOf } from "../../tasks/view";
 import type { ApiDeps } from "../handler";
@@ -12,7 +13,17 @@ export async function getTask({ db, tasks }: ApiDeps, { workspaceId }: Actor, id
   const task = await tasks.get({ workspaceId }, id);
   const family = await withNames(db, await findFamily(db, id));
   const receipt = receiptOf(task);
-  const { state, at, message } = task.status;
+  const { state, at } = task.status;
+  const { message, history, artifacts, awaitedCall } = await tasks.files.withContent(
+    workspaceId,
+    {
+      message: task.status.message,
+      history: historyOf(task),
+      artifacts: artifactsOf(task),
+      awaitedCall: task.awaitedCall,
+    },
+    { only: allButRaw },
+  );
   return {
     ...(family.find((each) => each.id === id) ?? noSuch("task")),
     // The row was read later, and may have moved on.
@@ -21,14 +32,14 @@ export async function getTask({ db, tasks }: ApiDeps, { workspaceId }: Actor, id
     seq: task.seq,
     agentVersion: task.version,
     statusMessage: message ? withoutBytes(message) : null,
-    history: historyOf(task).map(withoutBytes),
-    artifacts: artifactsOf(task).map(withoutBytes),
+    history: history.map(withoutBytes),
+    artifacts: artifacts.map(withoutBytes),
     reason: task.stop?.reason ?? null,
     cause: task.stop?.cause ?? null,
     receipt,
     totalCostMicroUsd: receipt.costMicroUsd,
     heldMicroUsd: heldBy(task.account),
-    awaitedCall: task.awaitedCall,
+    awaitedCall,
     identity: task.identity,
     children: family.filter(({ parentId }) => parentId === id),
   };
@@ -39,7 +50,7 @@ export async function listApprovals({ db, tasks }: ApiDeps, actor: Actor, query:
   const items = [];
   for (const task of waiting.items) {
     const { awaitedCall: call } = await tasks.get({ workspaceId: actor.workspaceId }, task.id);
-    if (call) items.push({ task, call });
+    if (call) items.push({ task, call: await tasks.files.withContent(actor.workspaceId, call) });
   }
   return { ...waiting, items };
 }

@@ -1,8 +1,10 @@
 import { noSuch, type Actor } from "../../accounts/actor";
 import type { LedgerRow } from "../../billing/account";
-import type { TaskEvent } from "../../tasks/events";
+import { firstWithin } from "../../core/paging";
+import { allButRaw, storedSize } from "../../files/refs";
+import type { LoggedEvent, TaskEvent } from "../../tasks/events";
 import { findLastSeq } from "../../tasks/reports/summaries";
-import type { Note } from "../../tasks/runtime";
+import type { Note, Outcome } from "../../tasks/runtime";
 import type { ApiDeps } from "../handler";
 import { showPart, withoutBytes } from "./files";
 
@@ -41,6 +43,17 @@ function show(event: TaskEvent) {
   }
 }
 
+const pageBytes = 2 ** 20;
+
+/** Of a step's outcome only the kind is shown, so its reply need not be loaded. */
+const shownOf = ({ event, ...when }: LoggedEvent): LoggedEvent => ({
+  ...when,
+  event:
+    event.type === "step" && event.outcome
+      ? { ...event, outcome: { type: event.outcome.type } as Outcome }
+      : event,
+});
+
 export async function getTimeline(
   { db, tasks }: ApiDeps,
   { workspaceId }: Actor,
@@ -48,7 +61,10 @@ export async function getTimeline(
   { cursor = 0, limit }: { cursor?: number; limit: number },
 ) {
   const seq = (await findLastSeq(db, workspaceId, id)) ?? noSuch("task");
-  const events = await tasks.readLog(id, cursor, limit);
+  const page = firstWithin(pageBytes, await tasks.readLog(id, cursor, limit), (logged) =>
+    storedSize(shownOf(logged), allButRaw),
+  );
+  const events = await tasks.files.withContent(workspaceId, page.map(shownOf), { only: allButRaw });
   const last = events.at(-1)?.seq ?? seq;
   return {
     items: events.map(({ event, ...when }) => ({ ...when, ...show(event) })),

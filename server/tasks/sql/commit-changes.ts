@@ -57,7 +57,7 @@ const insert = Prisma.raw(`(${allColumns}) SELECT ${list(allColumns, inserted)}`
 /**
  * The engine's one write. For each commit it makes or updates the task's row, appends its events, books
  * its money and tells the other replicas. A commit is skipped, and gets false, if its task has moved on
- * since the change was begun or its lease has run out.
+ * since the change was begun or its lease has run out, and a new task if its agent is paused.
  */
 export async function commitChanges(tx: Tx, replica: Replica, commits: string[]): Promise<boolean[]> {
   const [row] = await tx.$queryRaw<{ applied: number[] }[]>`
@@ -68,6 +68,7 @@ export async function commitChanges(tx: Tx, replica: Replica, commits: string[])
         task tasks, from_seq int, leased boolean, at timestamptz, new_state boolean,
         events jsonb, posting jsonb, fingerprints jsonb
       )) WITH ORDINALITY
+      WHERE from_seq > 0 OR (SELECT paused_at FROM agents WHERE id = (task).agent_id) IS NULL
     ),
     lease AS (SELECT now() + make_interval(secs => ${replica.leaseSeconds}::float8) AS until),
     updated AS (

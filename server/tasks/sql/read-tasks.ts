@@ -30,6 +30,11 @@ export const storedTask = Prisma.sql`
     SELECT ${eventsAsJson} FROM task_events e WHERE e.task_id = t.id AND e.seq > t.snapshot_seq
   ) END AS tail`;
 
+/** The bytes that reading a row `t` takes, which PostgreSQL knows without reading them. Old logs hold their files. */
+export const storedBytes = Prisma.sql`(coalesce(octet_length(t.snapshot), 0) + CASE WHEN t.seq > t.snapshot_seq THEN (
+  SELECT sum(octet_length(body)) FROM task_events e WHERE e.task_id = t.id AND e.seq > t.snapshot_seq
+) ELSE 0 END)::int`;
+
 export function readTask(row: StoredTask): Task {
   const stored: TaskOrigin = JSON.parse(row.origin);
   const origin = {

@@ -3,6 +3,7 @@ import { textOf } from "@/lib/content";
 import { isAtRest } from "@/lib/task-state";
 import { heldBy, receiptFor } from "../../billing/account";
 import { toColumn } from "../../core/columns";
+import { storedIn } from "../../files/refs";
 import type { TaskChange } from "../change";
 import type { Task } from "../task";
 import { historyOf, receiptOf } from "../view";
@@ -16,6 +17,11 @@ function dueAt({ status, origin, claim, notBefore }: Task): string | undefined {
   if (status.state === "submitted") return origin.parentId ? first : status.at;
   return status.state === "working" && !claim ? (notBefore ?? first) : undefined;
 }
+
+const previewOf = (task: Task) =>
+  textOf(
+    (historyOf(task)[0]?.parts ?? []).map((part) => ({ text: part.text ?? storedIn(part).text?.start })),
+  ).slice(0, 300);
 
 const comesToRest = (change: TaskChange) => change.changesState && isAtRest(change.task.status.state);
 
@@ -32,7 +38,7 @@ const fixed: Columns = {
   context_id: ({ origin }) => toColumn(origin.contextId),
   alias: ({ origin }) => origin.alias && toColumn(origin.alias),
   hidden: ({ origin }) => origin.hidden,
-  preview: (task) => toColumn(textOf(historyOf(task)[0]?.parts ?? []).slice(0, 300)),
+  preview: (task) => toColumn(previewOf(task)),
   created_at: ({ origin }) => origin.createdAt,
 };
 

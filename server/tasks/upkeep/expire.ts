@@ -1,11 +1,10 @@
 import { endedStates, isPaused, pausedStates } from "@/lib/task-state";
+import { Prisma } from "../../core/database";
 import type { EngineDeps } from "../deps";
 import { afterEnd } from "../settle";
+import { deleteTasks } from "../sql/delete-tasks";
 import { stop } from "../transitions";
 import { forEachTask } from "./each-task";
-
-/** Small, so that no pass holds its locks for long. */
-const batchSize = 200;
 
 const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000);
 
@@ -28,22 +27,10 @@ export async function expirePausedTasks(deps: EngineDeps): Promise<void> {
   });
 }
 
-/** Deletes old ended tasks with their events and webhooks. Their ledger rows stay. True if there may be more. */
-export async function deleteOldTasks({ db, config }: EngineDeps): Promise<boolean> {
-  const [row] = await db.$queryRaw<{ deleted: number }[]>`
-    WITH gone AS (
-      DELETE FROM tasks WHERE id = ANY (ARRAY(
-        SELECT id FROM tasks
-        WHERE state = ANY (${endedStates}::text[]) AND NOT unsettled
-          AND status_at < ${daysAgo(config.BERTH_RETENTION_DAYS).toISOString()}::timestamptz
-        LIMIT ${batchSize}::int FOR UPDATE SKIP LOCKED))
-      RETURNING key_id, hidden
-    ),
-    counted AS (
-      INSERT INTO task_counts AS n (key_id, visible)
-      SELECT key_id, -count(*) FROM gone WHERE NOT hidden GROUP BY key_id ORDER BY key_id
-      ON CONFLICT (key_id) DO UPDATE SET visible = n.visible + excluded.visible
-    )
-    SELECT count(*)::int AS deleted FROM gone`;
-  return row?.deleted === batchSize;
-}
+/** True if there may be more. */
+export const deleteOldTasks = ({ db, config }: EngineDeps) =>
+  deleteTasks(
+    db,
+    Prisma.sql`state = ANY (${endedStates}::text[]) AND NOT unsettled
+      AND status_at < ${daysAgo(config.BERTH_RETENTION_DAYS).toISOString()}::timestamptz`,
+  );

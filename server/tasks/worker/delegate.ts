@@ -11,6 +11,7 @@ import { continueTask } from "../continue-task";
 import type { EngineDeps } from "../deps";
 import type { SendRequest } from "../engine";
 import { openTask } from "../open-task";
+import { AgentPaused } from "../refusals";
 import type { Delegation, DelegationResult } from "../runtime";
 import { settle } from "../settle";
 import type { Task } from "../task";
@@ -66,25 +67,28 @@ function requestFor(parent: Task, agent: AgentVersion, childId: string, message:
   };
 }
 
-/** Starts or answers the child, unless an earlier try has. Undefined if it takes no answer. */
+/** Starts or answers the child, unless an earlier try has. */
 async function sendOnce(
   deps: EngineDeps,
   parent: Task,
   request: SendRequest,
   childId: string,
   isAnswer: boolean,
-) {
+): Promise<Task | Refusal> {
   const ref = { id: childId };
   const child = await deps.store.load(ref);
   if (child && historyOf(child).some(({ messageId }) => messageId === request.message.messageId))
     return child;
   try {
-    if (isAnswer) return await continueTask(deps, ref, request);
+    if (isAnswer) return (await continueTask(deps, ref, request)) ?? unknownTask;
     const ancestors = [...parent.ancestors, parent.origin.agentId];
     return await openTask(deps, request, { child: { ...ref, parentId: parent.origin.id, ancestors } });
   } catch (error) {
-    if (isUniqueViolation(error)) return deps.store.load(ref);
-    if (error instanceof BerthError && error.code === "task-ended") return undefined;
+    if (isUniqueViolation(error)) return (await deps.store.load(ref)) ?? unknownTask;
+    if (error instanceof AgentPaused) return { error: "paused", message: error.message };
+    if (error instanceof BerthError && error.code === "too-large")
+      return { error: error.code, message: error.message };
+    if (error instanceof BerthError && error.code === "task-ended") return unknownTask;
     throw error;
   }
 }
@@ -118,10 +122,10 @@ export async function delegate(
     parts: delegation.parts,
   };
   const request = requestFor(writer.task, agent, childId, message);
-  async function sendAndWait(): Promise<Task | undefined> {
+  async function sendAndWait(): Promise<Task | Refusal> {
     const send = () => sendOnce(deps, writer.task, request, childId, delegation.taskId !== undefined);
     const sent = await throughOutage(send, signal);
-    return sent && deps.reader.until(sent, needsCaller, signal);
+    return "error" in sent ? sent : deps.reader.until(sent, needsCaller, signal);
   }
   let child = await slot.releaseWhile(sendAndWait, signal).catch(async (error) => {
     // The parent may have been ended and settled just before the child was stored.
@@ -129,7 +133,7 @@ export async function delegate(
     if (parent && isEnded(parent.status.state)) await settle(deps, parent);
     throw error;
   });
-  if (!child) return unknownTask;
+  if ("error" in child) return child;
 
   const limit = deps.config.BERTH_MAX_CHILD_QUESTIONS;
   const askedTooOften = child.status.state === "input-required" && child.received > limit;

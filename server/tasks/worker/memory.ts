@@ -4,18 +4,21 @@ import { textOf, type Message, type Part } from "@/lib/content";
 import { isJsonObject } from "@/lib/json";
 import { findVersion } from "../../agents/versions";
 import { toColumn } from "../../core/columns";
+import { firstWithin } from "../../core/paging";
+import { storedIn, storedSize } from "../../files/refs";
 import { isFileMemo, withFilesAsRead } from "../file-memos";
 import type { EngineDeps } from "../deps";
 import type { TranscriptEntry, TaskResult } from "../runtime";
+import { storedBytes } from "../sql/read-tasks";
 import type { Task } from "../task";
 import { resultOf } from "../view";
 
 const maxEarlierTasks = 100;
 const maxReferences = 20;
-const loadedTogether = 10;
+const loadedTogether = { tasks: 10, bytes: 2 ** 20 };
 
 const nameFile = (part: Part): Part =>
-  part.raw === undefined && !/^\s*data:/i.test(part.url ?? "")
+  (part.raw ?? storedIn(part).raw ?? storedIn(part).url) === undefined && !/^\s*data:/i.test(part.url ?? "")
     ? part
     : { text: `[The file ${part.filename ?? "sent here"} is left out for its size.]` };
 
@@ -63,48 +66,58 @@ function formsForModel(said: TranscriptEntry[]): TranscriptEntry[][] {
   return [said, asRead, asRead.map(withoutFiles)];
 }
 
-/** The latest tasks that fit, each whole, so that a tool call is never parted from its result. */
-export async function earlierTasks(
-  { db, store, config }: EngineDeps,
-  current: Task,
-): Promise<TranscriptEntry[][]> {
-  const { origin } = current;
-  const runsOnModel = async ({ version }: Task) =>
-    (await findVersion(db, origin.agentId, version))?.spec.runtime.kind === "model";
-  const refs = await db.task.findMany({
-    where: {
-      keyId: origin.keyId,
-      contextId: toColumn(origin.contextId),
-      agentId: origin.agentId,
-      id: { not: origin.id },
-      createdAt: { lte: origin.createdAt },
-      turn: { gt: 0 },
-    },
-    select: { id: true },
-    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
-    take: maxEarlierTasks,
-  });
+const sizeOf = (entries: TranscriptEntry[]) => JSON.stringify(entries).length + storedSize(entries);
 
-  const isForModel = refs.length > 0 && (await runsOnModel(current));
-  const transcripts: TranscriptEntry[][] = [];
-  let room = config.BERTH_CONTEXT_CHARS;
+/** The context's earlier tasks that have run, latest first. They are read a few at a time, as they are asked for. */
+async function* tasksBefore({ db, store }: EngineDeps, { origin }: Task): AsyncGenerator<Task> {
+  const refs = await db.$queryRaw<{ id: string; bytes: number }[]>`
+    -- prepare: earlier-tasks
+    SELECT id, ${storedBytes} AS bytes FROM tasks t
+    WHERE key_id = ${origin.keyId}::uuid AND context_id = ${toColumn(origin.contextId)} AND id <> ${origin.id}::uuid
+      AND agent_id::text = ${origin.agentId} AND created_at <= ${origin.createdAt}::timestamptz AND turn > 0
+    ORDER BY created_at DESC, id DESC LIMIT ${maxEarlierTasks}::int`;
   while (refs.length > 0) {
-    for (const task of await Promise.all(refs.splice(0, loadedTogether).map((ref) => store.load(ref)))) {
-      if (!task || task.stop?.reason === "unpaid") continue;
-      const forms = isForModel
-        ? formsForModel(saidIn(task, await runsOnModel(task)))
-        : [task.transcript, task.transcript.map(withoutFiles)];
-      const fitting = forms.find((each) => JSON.stringify(each).length <= room);
-      if (fitting?.length === 0) continue;
-      if (!fitting) return transcripts;
-      room -= JSON.stringify(fitting).length;
-      transcripts.unshift(fitting);
-    }
+    const { length } = firstWithin(
+      loadedTogether.bytes,
+      refs.slice(0, loadedTogether.tasks),
+      ({ bytes }) => bytes,
+    );
+    for (const task of await Promise.all(refs.splice(0, length).map(({ id }) => store.load({ id }))))
+      if (task) yield task;
   }
-  return transcripts;
 }
 
-/** Another key's task is passed over in silence, like one that never existed. */
+/** The latest tasks that fit, each whole, so that a tool call is never parted from its result. */
+export async function earlierTasks(deps: EngineDeps, current: Task): Promise<TranscriptEntry[][]> {
+  const { workspaceId, agentId } = current.origin;
+  const runsOnModel = async ({ version }: Task) =>
+    (await findVersion(deps.db, agentId, version))?.spec.runtime.kind === "model";
+  const transcripts: TranscriptEntry[][] = [];
+  let room = deps.config.BERTH_CONTEXT_CHARS;
+
+  /** Only the memos of files have to be read in order to choose, and those that could never fit are not. */
+  async function formsOf(task: Task): Promise<TranscriptEntry[][]> {
+    if (!(await runsOnModel(current))) return [task.transcript, task.transcript.map(withoutFiles)];
+    const said = [];
+    for (const entry of saidIn(task, await runsOnModel(task))) {
+      if (!isFileMemo(entry)) said.push(entry);
+      else if (storedSize(entry) <= room) said.push(await deps.files.withContent(workspaceId, entry));
+    }
+    return formsForModel(said);
+  }
+
+  for await (const task of tasksBefore(deps, current)) {
+    if (task.stop?.reason === "unpaid") continue;
+    const fitting = (await formsOf(task)).find((each) => sizeOf(each) <= room);
+    if (fitting?.length === 0) continue;
+    if (!fitting) break;
+    room -= sizeOf(fitting);
+    transcripts.unshift(fitting);
+  }
+  return deps.files.withContent(workspaceId, transcripts);
+}
+
+/** Another key's task is passed over in silence, like one that never existed. Their files are not loaded. */
 export async function referencedTasks(
   { store }: EngineDeps,
   keyId: string,

@@ -1,12 +1,13 @@
 import type { AgentVersion } from "../../agents/versions";
 import type { Core } from "../../core/core";
+import type { Tenant } from "../../core/fair-share";
 import { startLoop, type Loop } from "../../core/loop";
 import type { TaskChange } from "../change";
 import type { Feed } from "../feed";
 import { readClaim } from "../sql/claim-tasks";
 import type { Replica } from "../sql/notices";
 import { claimRound } from "./claim";
-import { Slots, type Tenant } from "./slots";
+import { Slots } from "./slots";
 
 /** A turn's place among those that the replica is running. */
 export interface Slot {
@@ -83,6 +84,8 @@ export class Scheduler {
 
   /** True if there may be more to claim. */
   private async claimQueued(run: Run): Promise<boolean> {
+    // A turn would only add to a full disk. Its task waits, and loses nothing.
+    if (!this.core.hasRoom()) return false;
     const { claimed, behind, limited } = await claimRound(this.core.db, this.replica, this.slots).finally(
       () => this.resumeReturning(),
     );

@@ -1,11 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { slotsToLeave } from "../../core/fair-share";
-
-/** Whom a turn is run for. */
-export interface Tenant {
-  workspaceId: string;
-  keyId: string;
-}
+import { slotsToLeave, type Tenant } from "../../core/fair-share";
 
 /** Who has how many of a replica's slots. */
 export class Slots {

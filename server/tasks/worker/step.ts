@@ -76,8 +76,22 @@ export class Step {
 
   async run(): Promise<void> {
     const { deps, writer } = this.turn;
+    const { input, release } = await stepInput(this.turn, this.agent);
+    // A runtime that ignores an abort would otherwise hold the room for good.
+    writer.signal.addEventListener("abort", release);
+    try {
+      writer.signal.throwIfAborted();
+      await this.consume(deps.runtime.step(input, writer.signal));
+    } finally {
+      writer.signal.removeEventListener("abort", release);
+      release();
+    }
+  }
+
+  private async consume(events: AsyncIterable<RuntimeEvent>): Promise<void> {
+    const { writer } = this.turn;
     let count = 0;
-    for await (const event of deps.runtime.step(stepInput(this.turn, this.agent), writer.signal)) {
+    for await (const event of events) {
       writer.signal.throwIfAborted();
       if (this.outcome && event.type !== "note" && event.type !== "checkpoint")
         throw new Error(`The runtime sent "${event.type}" after its outcome.`);
@@ -153,12 +167,15 @@ export class Step {
     }
   }
 
-  private async end(outcome: Outcome): Promise<void> {
+  private async end(given: Outcome): Promise<void> {
     const { deps, writer } = this.turn;
-    const { usage } = this;
-    this.usage = undefined;
     writer.output.endTexts();
-    await charge(deps, writer, usage, (change, report) => endStep(change, outcome, report));
+    const outcome = await writer.storeFiles(given);
+    await charge(deps, writer, this.usage, (change, report) => {
+      writer.signal.throwIfAborted();
+      endStep(change, outcome, report);
+    });
+    this.usage = undefined;
     this.outcome = outcome;
   }
 }

@@ -1,9 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Tx } from "../../core/database";
 import { isDatabaseAway } from "../../core/database-errors";
+import { withDeadline } from "../../core/deadline";
+import { BerthError } from "../../core/errors";
 import { throughOutage } from "../../core/outage";
+import { extractFiles } from "../../files/refs";
+import { giveUsesTo } from "../../files/uses";
 import { TaskChange } from "../change";
 import type { EngineDeps } from "../deps";
 import type { TaskEvent } from "../events";
+import { LimitReached } from "../runtime";
 import type { Lease } from "../sql/leases";
 import type { Task } from "../task";
 import { Output } from "./output";
@@ -24,6 +30,7 @@ export class Writer {
   readonly signal = this.aborter.signal;
   /** Output that a write has taken, and that stays for the next if that one is refused. */
   private taken: TaskEvent[] = [];
+  private readonly fileUses: string[] = [];
   private queue: Promise<unknown> = Promise.resolve();
   private lost = false;
   private readonly watch;
@@ -49,20 +56,44 @@ export class Writer {
   /** Commits what `revise` adds. If a message gets in first, `revise` runs again. Throws once the turn is aborted. */
   async write(revise?: Revise): Promise<TaskChange> {
     this.signal.throwIfAborted();
-    return this.writeLast(revise);
+    return this.writeLast((change) => {
+      this.signal.throwIfAborted();
+      revise?.(change);
+    });
   }
 
   /** The same, for the write that ends a turn which has been aborted. */
   writeLast(revise?: Revise): Promise<TaskChange> {
     return this.enqueue(async () => {
       for (;;) {
-        this.taken = this.taken.concat(this.output.take());
+        // Output whose files cannot be stored has aborted the turn, and the write that says so goes without it.
+        this.taken = this.taken.concat(await this.storeFiles(this.output.take()).catch(() => []));
         const change = new TaskChange(this.task);
         for (const event of this.taken) change.add(event);
         revise?.(change);
         if (await this.commit(change)) return change;
       }
     });
+  }
+
+  /** The value with references in place of its large parts, which the next write ties to the task. A failure aborts the turn. */
+  async storeFiles<Value>(given: Value): Promise<Value> {
+    const { value, contents } = extractFiles(given);
+    if (contents.length === 0) return given;
+    const { files, replica } = this.deps;
+    const put = () => files.put(this.task.origin.workspaceId, contents);
+    try {
+      const useIds = await withDeadline(replica.leaseSeconds * 1000, undefined, (signal) =>
+        throughOutage(put, signal),
+      );
+      this.fileUses.push(...useIds);
+      return value;
+    } catch (error) {
+      this.abort(
+        error instanceof BerthError && error.code === "too-large" ? new LimitReached(error.message) : error,
+      );
+      throw this.signal.reason;
+    }
   }
 
   abort(reason: unknown): void {
@@ -81,19 +112,23 @@ export class Writer {
     this.lost = true;
     this.output.take();
     this.watch.stop();
+    void this.deps.files.discard(this.fileUses);
   }
 
   /** False if the task has moved on, and the change has to be made again. It waits out an outage for a lease. */
   private async commit(change: TaskChange): Promise<boolean> {
     const deadline = Date.now() + this.deps.replica.leaseSeconds * 1000;
+    const useIds = [...this.fileUses];
+    const tieFiles = useIds.length > 0 ? (tx: Tx) => giveUsesTo(tx, useIds, this.lease.id) : undefined;
     for (let inDoubt = false; !this.lost && Date.now() < deadline; inDoubt = true) {
       try {
-        if (change.events.length === 0 || (await this.deps.store.commit({ change, leased: true })))
-          return this.accept(change);
+        if (change.events.length === 0) return true;
+        if (await this.deps.store.commit({ change, leased: true }, tieFiles))
+          return this.accept(change, useIds);
         if (inDoubt && (await this.isStored(change))) {
           // Messages may have come during the outage.
           if (change.task.claim) await this.reload();
-          return this.accept(change);
+          return this.accept(change, useIds);
         }
         await this.reload();
         // If nobody has written, it was the lease that failed.
@@ -107,9 +142,10 @@ export class Writer {
     throw this.lose();
   }
 
-  private accept({ task }: TaskChange): true {
+  private accept({ task }: TaskChange, useIds: string[]): true {
     if (task.seq > this.task.seq) this.task = task;
     this.taken = [];
+    this.fileUses.splice(0, useIds.length);
     return true;
   }
 

@@ -56,6 +56,7 @@ const walk = {
   downloadFile: ["viewer", (t) => ({ params: { id: t.task.id, fileId: t.file.id } })],
   listApprovals: ["viewer"],
   watchTasks: ["viewer"],
+  getStorage: ["viewer"],
   getUsage: ["viewer", (t) => ({ query: { keyId: t.key.id } })],
   listLedger: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
   exportLedger: ["viewer", (t) => ({ query: { keyId: t.key.id } })],

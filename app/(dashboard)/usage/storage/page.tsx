@@ -1,0 +1,3 @@
+export { Storage as default } from "../../../_usage/storage";
+
+export const metadata = { title: "Storage" };
