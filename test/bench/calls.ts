@@ -1,18 +1,19 @@
 import { newEmbeddedStore, newPostgresStore } from "../support/stores";
 import { compare, conclude, figure, latencyOf, rateOf } from "./measure";
-import { startBerthSide, startPeer } from "./sides";
+import { startBerthSide, startPeer, startReleaseSide } from "./sides";
 
 export async function calls(postgresUrl: string) {
   const sides = {
     Berth: await startBerthSide(await newPostgresStore(postgresUrl)),
+    "Berth 0.1.0": await startReleaseSide(await newPostgresStore(postgresUrl)),
     "SDK on PostgreSQL": await startPeer({ postgresUrl }),
     "SDK in memory": await startPeer({}),
     "Berth, embedded": await startBerthSide(await newEmbeddedStore()),
   };
   const against = (medians) =>
     conclude(
-      ["SDK on PostgreSQL", "SDK in memory"]
-        .map((peer) => `${figure(medians.Berth / medians[peer])}× the ${peer}`)
+      ["Berth 0.1.0", "SDK on PostgreSQL", "SDK in memory"]
+        .map((peer) => `${figure(medians.Berth / medians[peer])}× ${peer}`)
         .join(", "),
     );
 

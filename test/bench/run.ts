@@ -3,6 +3,7 @@ import { cpus, totalmem } from "node:os";
 import { cleanUp } from "../support/berth";
 import { query, startPostgres } from "../support/postgres";
 import { calls } from "./calls";
+import { files } from "./files";
 import { openStreams } from "./open-streams";
 import { scale } from "./scale";
 import { claims, neighbours } from "./scheduling";
@@ -16,6 +17,7 @@ const benchmarks = {
   scale,
   neighbours,
   claims,
+  files,
   "start-up": startUp,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);

@@ -4,6 +4,7 @@ import { issueModelKey, prices } from "../support/model-agent";
 import { signUp } from "../support/owner";
 import { newPostgresStore } from "../support/stores";
 import { target } from "./load";
+import { releasedBundle } from "./release";
 
 /** Authenticated, rate-counted, priced and held against a budget. */
 const limits = { budgetMicroUsd: 1e15, requestsPerMinute: 1_000_000 };
@@ -11,14 +12,24 @@ const limits = { budgetMicroUsd: 1e15, requestsPerMinute: 1_000_000 };
 export const residentKb = ({ pid }) => Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)]));
 
 /** Berth as a process of its own, with a key at `echo`, or at an agent on the model. */
-export async function startBerthSide(store: TestSettings, model?: { baseUrl: string }) {
-  const berth = await spawnBerth(store);
+export async function startBerthSide(store: TestSettings, model?: { baseUrl: string }, spawn = spawnBerth) {
+  const berth = await spawn(store);
   const owner = await signUp(berth.url);
   const { key } = model
     ? await issueModelKey(owner, model, limits)
     : await owner.issueKey((await owner.createAgent({ priceMicroUsd: prices })).id, limits);
   return { ...berth, ...target(`${berth.url}/api/a2a/rpc`, key) };
 }
+
+async function spawnRelease(store: TestSettings) {
+  const settings = { ...store, PORT: await freePort(), BERTH_DASHBOARD: "off" };
+  const url = `http://127.0.0.1:${settings.PORT}`;
+  const berth = launch(process.execPath, [releasedBundle(), "start"], settings);
+  await untilReady(berth, url);
+  return { ...berth, url, settings, pid: berth.child.pid };
+}
+
+export const startReleaseSide = (store: TestSettings) => startBerthSide(store, undefined, spawnRelease);
 
 export async function startPeer({ postgresUrl = undefined, modelUrl = undefined }) {
   const DATABASE_URL = postgresUrl && (await newPostgresStore(postgresUrl)).DATABASE_URL;

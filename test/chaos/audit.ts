@@ -34,6 +34,7 @@ async function auditJob(job: Job, client: Caller, books): Promise<string[]> {
     pricesPaid !== Number(completed) &&
       `it is ${task.status.state}, and its price was paid ${pricesPaid} times`,
     task.metadata?.berth.receipt?.costMicroUsd !== net && "its receipt differs from the ledger",
+    task.history[0].parts[1]?.raw !== job.file && "its file did not come back",
     children > 1 && `its child was started ${children} times`,
     task.status.state === "TASK_STATE_FAILED" &&
       !task.metadata.berth.recovery &&

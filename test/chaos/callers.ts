@@ -38,6 +38,7 @@ export interface Job {
   /** The state and the text that the caller was shown last. */
   state?: string;
   text?: string;
+  file?: string;
   resumes: number;
   problems: string[];
 }
@@ -81,6 +82,13 @@ export function createCallers(pick: (job: Job) => Caller) {
     block: (job: Job) => sendAndWait(job, userMessage(job.prompt)),
 
     delegate: (job: Job) => sendAndWait(job, userMessage(job.prompt)),
+
+    /** Jobs that are near each other send the same file. */
+    file(job: Job) {
+      job.file = Buffer.alloc(20_000, job.prompt.slice(0, -2)).toString("base64");
+      const parts = [{ text: job.prompt }, { raw: job.file, mediaType: "image/png" }];
+      return sendAndWait(job, userMessage("", { parts }));
+    },
 
     poll: (job: Job) => send(job, userMessage(job.prompt), { returnImmediately: true }).then(() => poll(job)),
 

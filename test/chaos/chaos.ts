@@ -12,7 +12,7 @@ import { createCallers, script, type Job } from "./callers";
 import { startCluster } from "./cluster";
 
 const concurrentCallers = 24;
-const styles = ["stream", "block", "stream", "poll", "ask", "delegate", "cancel"];
+const styles = ["stream", "block", "stream", "poll", "ask", "delegate", "cancel", "file", "stream"];
 const planned = "rolling restart";
 const allKinds = ["kill -9", "freeze", "cut connections", "database restart", "database crash", planned];
 
