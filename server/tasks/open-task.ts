@@ -1,8 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { v7 as uuid } from "uuid";
+import type { AgentSpec } from "@/lib/contracts/agent-spec";
 import { findBudgetLeft, isOverBudget } from "../billing/balances";
+import { tokenCost } from "../billing/pricing";
+import { smallBytes } from "../core/byte-budget";
 import { BerthError } from "../core/errors";
-import { extractFiles } from "../files/refs";
+import { extractFiles, storedSize } from "../files/refs";
 import { TaskChange } from "./change";
 import type { ExtraWrite, SendRequest } from "./engine";
 import type { Shortfall, TaskEvent } from "./events";
@@ -50,6 +53,10 @@ function begin(request: SendRequest, { child }: OpenOptions, price: number): Tas
   return change;
 }
 
+/** A model agent does nothing without holding at least its most output. */
+const leastHoldOf = ({ runtime, priceMicroUsd, maxOutputTokens }: AgentSpec) =>
+  runtime.kind === "model" ? tokenCost(priceMicroUsd, 0, maxOutputTokens) : 0;
+
 async function ensureQueueRoom({ config, countQueued }: EngineDeps, keyId: string): Promise<void> {
   if ((await countQueued(keyId)) < config.BERTH_MAX_QUEUED_TASKS) return;
   const message = `This key has ${config.BERTH_MAX_QUEUED_TASKS} tasks waiting already (BERTH_MAX_QUEUED_TASKS).`;
@@ -69,9 +76,9 @@ export async function openTask(deps: EngineDeps, sent: SendRequest, options: Ope
   }
 
   /** Nobody pays for its files, so they are not kept. */
-  async function reject(limit: Shortfall["limit"]): Promise<Task> {
+  async function reject(limit: Shortfall["limit"], needed = price): Promise<Task> {
     const change = begin(request, options, 0);
-    stop(change, unpaid({ limit, needed: price }));
+    stop(change, unpaid({ limit, needed }));
     await commit(change, request.extraWrite);
     return change.task;
   }
@@ -89,7 +96,12 @@ export async function openTask(deps: EngineDeps, sent: SendRequest, options: Ope
   }
 
   if (price > (request.maxCostMicroUsd ?? Infinity)) return reject("cap");
-  if (contents.length > 0 && price > (await findBudgetLeft(deps.db, request.keyId))) return reject("budget");
+  // Asking first costs a query, which is worth it only to spare the writing of a large file.
+  if (storedSize(message) >= smallBytes) {
+    const least = price + leastHoldOf(request.agent.spec);
+    if (least > (request.maxCostMicroUsd ?? Infinity)) return reject("cap", least);
+    if (least > (await findBudgetLeft(deps.db, request.keyId))) return reject("budget", least);
+  }
   try {
     return await withFilesStored(deps, request, contents, submit);
   } catch (error) {

@@ -70,6 +70,7 @@ const sizeOf = (entries: TranscriptEntry[]) => JSON.stringify(entries).length + 
 
 /** The context's earlier tasks that have run, latest first. They are read a few at a time, as they are asked for. */
 async function* tasksBefore({ db, store }: EngineDeps, { origin }: Task): AsyncGenerator<Task> {
+  // The agent is matched as text, or the planner might go through every task that it ever had.
   const refs = await db.$queryRaw<{ id: string; bytes: number }[]>`
     -- prepare: earlier-tasks
     SELECT id, ${storedBytes} AS bytes FROM tasks t

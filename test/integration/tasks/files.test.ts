@@ -1,5 +1,5 @@
 /** Large values are stored once, apart from the log, and read only where they are used. */
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { textOf } from "@/lib/content";
 import { notKept } from "@/server/files/refs";
@@ -126,6 +126,16 @@ test("a send that is refused, rejected for money or repeated leaves no file behi
   const request = caller.request("", withParts(newFile()));
   await Promise.all([engine.send(request), engine.send(request)]);
   expect(await db.fileUse.count()).toBe(1);
+});
+
+test("a large file is not even written for a model call that the budget could never hold", async () => {
+  const engine = engines.start();
+  const runtime = { kind: "model", providerId: randomUUID(), model: "any" };
+  const caller = await seedCaller(core, { ...priced, runtime, budget: 199 });
+  engine.network.around = (run, values) =>
+    /\/base64\//.test(values) ? Promise.reject(new Error("Written")) : run();
+  const task = await caller.send(engine, "", withParts(newFile()));
+  expect(task.stop).toMatchObject({ reason: "unpaid", shortfall: { limit: "budget", needed: 200 } });
 });
 
 test("a workspace at its limit takes no new file, from a caller or from its agent", async () => {
