@@ -5,8 +5,11 @@ export const wireFrame = z.object({
   direction: z.enum(["in", "out"]),
   /** Since the exchange began. */
   atMs: z.int(),
+  /** As it was sent, but for credentials. */
   text: z.string(),
   truncated: z.boolean(),
+  /** The bytes were not UTF-8, so each character of `text` stands for one of them. */
+  encoding: z.literal("latin1").optional(),
 });
 
 const headers = z.record(z.string(), z.string());
@@ -28,7 +31,7 @@ export const wireRecord = z.object({
   durationMs: z.int().nullable(),
   /** Likely mistakes of the caller, in plain words. */
   hints: z.array(z.string()),
-  /** Repeats the request with the key in $BERTH_KEY. Null where curl cannot, or the body was not kept whole. */
+  /** Repeats the request, or says which variable to set first. Null where curl cannot, or the body was not kept whole. */
   curl: z.string().nullable(),
 });
 

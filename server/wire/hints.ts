@@ -82,7 +82,8 @@ function* callHints(record: WireRecord): Generator<string> {
 
   const sent = frames.find(({ direction }) => direction === "in");
   if (!sent || sent.truncated) return;
-  const json = tryParseJson(sent.text);
+  if (sent.encoding) return yield "The body is not UTF-8. Save or encode it as UTF-8.";
+  const json = tryParseJson(sent.text.replace(/^\ufeff/, ""));
   if (json === undefined)
     return yield "The body is not JSON. Look for a trailing comma, or quotes lost in a shell.";
   if (Array.isArray(json)) return yield "Batches are not supported. Send one call at a time.";

@@ -11,7 +11,7 @@ const keptForMs = 24 * 3600_000;
 const maxUnsaved = 200;
 
 export interface Recorder {
-  frame(direction: WireFrame["direction"], text: string, partial?: boolean): void;
+  frame(direction: WireFrame["direction"], sent: string | Buffer, partial?: boolean): void;
   reply(status: number, headers?: Iterable<[string, string]>): void;
   end(status?: number): void;
 }

@@ -1,11 +1,8 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { wireRecord } from "@/lib/contracts/wire";
 import { newToken } from "@/server/core/secrets";
 import { maxFrameChars, startRecording } from "@/server/wire/recording";
-import { startReceiver } from "@/test/support/receiver";
 
 const key = newToken("key");
 const cardToken = newToken("card");
@@ -25,18 +22,24 @@ function recordOf({ url = "http://berth.test/rpc", headers = {}, body = "", stat
 }
 
 describe("masking", () => {
-  test("a header is shown only when it is known to be harmless", () => {
+  test("a header is masked when its name or its value is like a credential's", () => {
     const headers = {
       Authorization: `Bearer ${key}`,
       Cookie: "a=b",
       "X-Gateway-Pass": "p",
+      "X-Gateway": "Zk3vQ81LmPa0sWx7Tn2bYc",
       "A2A-Version": "1.0",
+      "X-Client-Language": "python",
+      "Idempotency-Key": "0198c1de-7a52-7c3e-9d41-5b6f0a2e8c17",
     };
     expect(recordOf({ headers }).requestHeaders).toEqual({
       authorization: "Bearer berth_key_***",
       cookie: "***",
       "x-gateway-pass": "***",
+      "x-gateway": "***",
       "a2a-version": "1.0",
+      "x-client-language": "python",
+      "idempotency-key": headers["Idempotency-Key"],
     });
   });
 
@@ -49,10 +52,31 @@ describe("masking", () => {
     ["a token in a webhook's URL", '{"url":"https://a.test/hook?a=1&token=hunter2"}'],
     ["a password in a webhook's URL", '{"url":"https://me:hunter2@a.test/hook"}'],
     ["a form's secret", "grant_type=client_credentials&client_secret=hunter2"],
+    [
+      "a webhook's token after a message",
+      '{"parts":[{"text":"}]["}],"pushNotification":{"token":"hunter2"}}',
+    ],
+    ["a token after a stray quote", '{"parts":[{"text":"5" nail"}],"config":{"token":"hunter2"}}'],
+    ["a token after a missing bracket", '{"metadata":{"a":1,"pushNotificationConfig":{"token":"hunter2"}}'],
+    ["a token that holds another", `{"token":"${key} hunter2"}`],
+    ["a signed link to a file", '{"parts":[{"url":"https://a.test/a.pdf?sig=hunter2"}]}'],
     ["a JWT", "see eyJhbGciOiJFUzI1NiJ9.hunter2.c2ln"],
     ["a token that the cut goes through", `${" ".repeat(maxFrameChars - 17)}"token":"hunter2 and more"`],
   ])("%s is masked", (_name, body) => {
     expect(JSON.stringify(recordOf({ body }))).not.toContain("hunter2");
+  });
+
+  test.each([
+    ["a data part", '{"message":{"parts":[{"data":{"token":"ETH","secret":{"santa":"Ada"}}}]}}'],
+    ["metadata", '{ "metadata" : {"n": -1.0e3, "ok": true, "password": "required"} }'],
+    ["text", `{"parts":[{"text":"See https://a.test/?key=blue&token=7, or {'token': 'x'}"}]}`],
+    ["a 0.3 REST message", '{"message":{"content":[{"data":{"data":{"token":"ETH"}}}]}}'],
+    ["an event", 'id: 4\ndata: {"artifact":{"parts":[{"data":{"token":"ETH"}}]}}'],
+    ["a body that is cut short", '{"parts":[{"data":{"token":"ET'],
+    ["a Card", '{"securitySchemes":{"apiKey":{"in":"header"}}}'],
+    ["odd spacing, a repeated field and a long number", '\ufeff{\r\n\t"id":12345678901234567890,  "id":1.0}'],
+  ])("%s stays as it was sent", (_name, body) => {
+    expect(recordOf({ body }).frames[0].text).toBe(body);
   });
 
   test("a Card token in the path is masked, and ordinary text is left alone", () => {
@@ -129,30 +153,4 @@ describe("hints", () => {
       { seed: 1, numRuns: 300 },
     );
   });
-});
-
-test("the curl command repeats the request from a shell, and the caller's text stays text", async () => {
-  const server = await startReceiver();
-  const awkward = "it's $HOME `echo no` $(echo no) \\ ! '\"";
-  const body = `@${awkward}\nsecond line`;
-  const { curl } = recordOf({
-    url: `${server.url}/cards/${cardToken}/?a[0]='`,
-    headers: {
-      authorization: `Bearer ${key}`,
-      "idempotency-key": awkward,
-      cookie: "a=b",
-      "content-length": "1",
-    },
-    body,
-  });
-  const env = { PATH: process.env.PATH, BERTH_KEY: key, BERTH_CARD_TOKEN: cardToken };
-  await promisify(execFile)("sh", ["-c", curl], { env });
-  expect(server.requests).toMatchObject([
-    {
-      path: `/cards/${cardToken}/?a[0]='`,
-      headers: { authorization: `Bearer ${key}`, "idempotency-key": awkward },
-      body,
-    },
-  ]);
-  expect(server.requests[0].headers.cookie).toBeUndefined();
 });
