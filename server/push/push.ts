@@ -1,8 +1,10 @@
 import { isEnded } from "@/lib/task-state";
 import type { ExtraWrite } from "../tasks/engine";
 import type { Task } from "../tasks/task";
+import type { Payload } from "./attempt";
 import { deleteConfig, listConfigs, saveConfig } from "./configs";
 import { redeliver, type EncodePayload, type PushDeps } from "./deliver";
+import { getBody } from "./deliveries";
 import { countBacklog } from "./outbox";
 import { checkWebhook, type Webhook, type WebhookView } from "./webhook";
 import { startPushWorker, type PushWorker } from "./worker";
@@ -19,6 +21,7 @@ export interface Push {
   /** Does nothing if there is no such config. */
   delete(task: Task, id: string): Promise<void>;
 
+  bodyOf(workspaceId: string, attemptId: string): Promise<Payload>;
   redeliver(workspaceId: string, attemptId: string): Promise<void>;
   /** How many configs have events waiting, on all replicas together. */
   backlog(): Promise<number>;
@@ -60,6 +63,7 @@ export function createPush(deps: PushDeps): Push {
     list: (task) => listConfigs(deps, task.origin.id),
     delete: (task, id) => deleteConfig(deps, task.origin.id, id),
 
+    bodyOf: (workspaceId, attemptId) => getBody(deps, workspaceId, attemptId),
     async redeliver(workspaceId, attemptId) {
       await redeliver(deps, workspaceId, attemptId);
       worker?.wake();

@@ -1,22 +1,20 @@
 import type { deliveryRoutes } from "@/lib/contracts/deliveries";
+import { noSuch } from "../../accounts/actor";
 import { audit } from "../../accounts/audit";
-import { newestFirst, toPage } from "../../core/paging";
+import { getDelivery, listAttempts } from "../../push/deliveries";
 import type { ApiDeps, Handlers } from "../handler";
-
-const errorBy = { delivered: null, failed: { not: null } };
+import { withNames } from "../names";
 
 export const deliveryHandlers = ({ db, push }: ApiDeps): Handlers<typeof deliveryRoutes> => ({
-  async listDeliveries({ actor: { workspaceId }, query }) {
-    const { taskId, outcome } = query;
-    const rows = await db.pushAttempt.findMany({
-      ...newestFirst(query, { workspaceId, config: { taskId }, error: outcome && errorBy[outcome] }),
-      include: { config: { select: { taskId: true, url: true } } },
-    });
-    return toPage(
-      rows.map((row) => ({ ...row, ...row.config })),
-      query,
-    );
+  async listDeliveries({ actor, query }) {
+    const page = await listAttempts(db, actor.workspaceId, query);
+    return { ...page, items: await withNames(db, page.items) };
   },
+  async getDelivery({ actor, id }) {
+    const [found] = await withNames(db, [await getDelivery(db, actor.workspaceId, id)]);
+    return found ?? noSuch("delivery");
+  },
+  getDeliveryBody: ({ actor, id }) => push.bodyOf(actor.workspaceId, id),
   async redeliver({ actor, id }) {
     await push.redeliver(actor.workspaceId, id);
     await audit(db, actor, "delivery.repeat", id);

@@ -62,6 +62,8 @@ const walk = {
   exportLedger: ["viewer", (t) => ({ query: { keyId: t.key.id } })],
   listRecoveries: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
   listDeliveries: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
+  getDelivery: ["viewer", (t) => ({ params: t.delivery })],
+  getDeliveryBody: ["viewer", (t) => ({ params: t.delivery })],
   leaveWorkspace: ["viewer"],
 
   createProvider: ["member", () => ({ body: { name: "Walker", kind: "openai" } })],
