@@ -71,7 +71,7 @@ function File({ part, taskId }: { part: AnyPart; taskId: string }) {
           {[mediaType, bytes !== undefined && formatBytes(bytes)].filter(Boolean).join(" · ")}
         </p>
       </div>
-      {url === undefined && (
+      {(file || raw !== undefined) && (
         <a
           download={filename ?? ""}
           aria-label={`Download ${name}`}

@@ -1,7 +1,7 @@
-import { matchQuery, useQueryClient, type Query, type QueryClient } from "@tanstack/react-query";
+import { useQueryClient, type Query, type QueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { RouteName } from "@/lib/contracts/routes";
-import type { FeedEvent } from "@/lib/contracts/tasks";
+import type { FeedEvent, TaskDetail } from "@/lib/contracts/tasks";
 import { useApi } from "./api";
 import { createRefresher } from "./refresher";
 
@@ -9,6 +9,15 @@ const named =
   (...names: RouteName[]) =>
   ({ queryKey }: Query) =>
     names.some((name) => name === queryKey[0]);
+
+const detailOf = (query: Query) =>
+  named("getTask")(query) ? (query.state.data as TaskDetail | undefined) : undefined;
+
+/** A task is shown with its children, which change without a word in its own log. */
+function tasksShownBy(query: Query): string[] {
+  const { params } = query.queryKey[1] as { params: { id: string } };
+  return [params, ...(detailOf(query)?.children ?? [])].map(({ id }) => id);
+}
 
 /** An open task follows its output closely, lists a little behind, and sums at leisure. */
 function createListener(client: QueryClient) {
@@ -20,14 +29,11 @@ function createListener(client: QueryClient) {
   return (event: FeedEvent) => {
     if (event.type === "resync") refreshLists(() => true);
     else {
-      refreshTask(
-        (query) =>
-          isTask(query) &&
-          event.tasks.some(({ id }) =>
-            matchQuery({ queryKey: [query.queryKey[0], { params: { id } }] }, query),
-          ),
-      );
+      const changed = new Set(event.tasks.map(({ id }) => id));
+      refreshTask((query) => isTask(query) && tasksShownBy(query).some((id) => changed.has(id)));
       refreshLists(named("listTasks", "listApprovals", "listAgentKeys"));
+      // Why a task waits depends on other tasks.
+      refreshLists((query) => !!detailOf(query)?.waiting);
       refreshSums(named("getUsage", "listLedger", "listRecoveries"));
     }
   };

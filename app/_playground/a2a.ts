@@ -15,6 +15,8 @@ export interface Task {
 }
 
 export interface StreamEvent {
+  /** The id of the server-sent event. */
+  eventId?: string;
   task?: Task;
   message?: Message & { contextId?: string };
   statusUpdate?: { taskId: string; status: Status };
@@ -28,9 +30,12 @@ export class RpcError extends Error {
   ) {
     super(message);
   }
-}
 
-export const unsupportedOperation = -32004;
+  /** A replica that is stopping, a rate limit or a token that ran out, rather than a fault of the request. */
+  get mayPass(): boolean {
+    return this.code === -32000 || this.code === -32603;
+  }
+}
 
 function resultOf<Result>({
   result,
@@ -43,14 +48,23 @@ function resultOf<Result>({
   return result;
 }
 
-export function createA2aClient(getToken: () => Promise<string>) {
-  async function post(method: string, params: object, signal?: AbortSignal) {
-    return fetch("/api/a2a/rpc", {
+/** A gateway that cannot reach Berth answers with a page of its own. */
+const readJson = (response: Response) =>
+  response.json().catch(() => {
+    throw new Error(`Berth could not be reached (HTTP ${response.status}).`);
+  });
+
+export type A2aClient = ReturnType<typeof createA2aClient>;
+
+export function createA2aClient(url: string, getToken: () => Promise<string>) {
+  async function post(method: string, params: object, signal?: AbortSignal, lastEventId?: string) {
+    return fetch(url, {
       method: "POST",
       headers: {
         authorization: `Bearer ${await getToken()}`,
         "a2a-version": "1.0",
         "content-type": "application/json",
+        ...(lastEventId && { "last-event-id": lastEventId }),
       },
       body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }),
       signal,
@@ -59,14 +73,19 @@ export function createA2aClient(getToken: () => Promise<string>) {
 
   return {
     async call(method: "GetTask" | "CancelTask", id: string): Promise<Task> {
-      return resultOf(await (await post(method, { id })).json());
+      return resultOf(await readJson(await post(method, { id })));
     },
 
-    async *stream(method: "SendStreamingMessage" | "SubscribeToTask", params: object, signal: AbortSignal) {
-      const response = await post(method, params, signal);
+    async *stream(
+      method: "SendStreamingMessage" | "SubscribeToTask",
+      params: object,
+      signal: AbortSignal,
+      lastEventId?: string,
+    ): AsyncGenerator<StreamEvent, void> {
+      const response = await post(method, params, signal, lastEventId);
       // A refusal that comes before the stream starts is plain JSON.
       if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) {
-        yield resultOf<StreamEvent>(await response.json());
+        yield resultOf<StreamEvent>(await readJson(response));
         return;
       }
       const events = response.body
@@ -75,7 +94,7 @@ export function createA2aClient(getToken: () => Promise<string>) {
       // Not `for await`, which Safari's streams lack.
       const reader = events.getReader();
       for (let next = await reader.read(); !next.done; next = await reader.read()) {
-        yield resultOf<StreamEvent>(JSON.parse(next.value.data));
+        yield { ...resultOf<StreamEvent>(JSON.parse(next.value.data)), eventId: next.value.id };
       }
     },
   };

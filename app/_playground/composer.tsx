@@ -20,27 +20,24 @@ function partOf(file: File): Promise<Part> {
 
 interface ComposerProps {
   placeholder: string;
+  sending: boolean;
   /** Resolves with whether it was taken. What was not stays here, to be put right. */
   onSend: (parts: Part[]) => Promise<boolean>;
   /** More buttons. */
   children: ReactNode;
 }
 
-export function Composer({ placeholder, onSend, children }: ComposerProps) {
+export function Composer({ placeholder, sending, onSend, children }: ComposerProps) {
   const [text, setText] = useState("");
   const [files, setFiles] = useState<Part[]>([]);
-  const [sending, setSending] = useState(false);
   const picker = useRef<HTMLInputElement>(null);
   const parts = [...(text.trim() ? [{ text }] : []), ...files];
 
   async function send() {
-    if (sending || parts.length === 0) return;
-    setSending(true);
-    if (await onSend(parts)) {
-      setText((typed) => (typed === text ? "" : typed));
-      setFiles([]);
-    }
-    setSending(false);
+    if (parts.length === 0 || !(await onSend(parts))) return;
+    // What was added meanwhile stays.
+    setText((typed) => (typed === text ? "" : typed));
+    setFiles((attached) => attached.filter((file) => !files.includes(file)));
   }
 
   async function attach(input: HTMLInputElement) {

@@ -12,6 +12,8 @@ export interface Conversation {
   contextId?: string;
   /** The latest. */
   task?: { id: string; state: TaskState };
+  /** The last of its events that was heard. */
+  eventId?: string;
   bubbles: Bubble[];
 }
 
@@ -29,10 +31,14 @@ function put(bubbles: Bubble[], bubble: Bubble): Bubble[] {
 const withMessage = (bubbles: Bubble[], { messageId, role, parts }: Message) =>
   put(bubbles, { id: messageId, kind: role === "ROLE_USER" ? "caller" : "agent", parts });
 
+const bubbleIdOf = (taskId: string, { artifactId }: Artifact) => `${taskId} ${artifactId}`;
+
+/** Without `append` a chunk replaces its artifact. An empty one takes it back, as after a lost worker. */
 function withArtifact(bubbles: Bubble[], taskId: string, chunk: Artifact, append = false) {
-  const id = `${taskId} ${chunk.artifactId}`;
+  const id = bubbleIdOf(taskId, chunk);
   const earlier = bubbles.find((bubble) => bubble.id === id);
   const artifact = append && earlier?.kind === "artifact" ? appendChunk(earlier.artifact, chunk) : chunk;
+  if (artifact.parts.every(({ text }) => text === "")) return bubbles.filter((bubble) => bubble !== earlier);
   return put(bubbles, { id, kind: "artifact", artifact });
 }
 
@@ -41,13 +47,21 @@ function withStatus(conversation: Conversation, taskId: string, status: Status):
   return { ...conversation, bubbles, task: { id: taskId, state: stateOf(status) } };
 }
 
-export function hear(conversation: Conversation, event: StreamEvent): Conversation {
+export const hear = (conversation: Conversation, event: StreamEvent): Conversation => ({
+  ...withEvent(conversation, event),
+  eventId: event.eventId ?? conversation.eventId,
+});
+
+function withEvent(conversation: Conversation, event: StreamEvent): Conversation {
   const { task, message, statusUpdate, artifactUpdate } = event;
   if (task) {
-    const bubbles = (task.artifacts ?? []).reduce(
-      (all, artifact) => withArtifact(all, task.id, artifact),
-      conversation.bubbles,
+    const { id, artifacts = [] } = task;
+    // An artifact that the task no longer has came from a step that was voided.
+    const current = artifacts.map((artifact) => bubbleIdOf(id, artifact));
+    const kept = conversation.bubbles.filter(
+      (bubble) => !bubble.id.startsWith(`${id} `) || current.includes(bubble.id),
     );
+    const bubbles = artifacts.reduce((all, artifact) => withArtifact(all, id, artifact), kept);
     return withStatus({ contextId: task.contextId, bubbles }, task.id, task.status);
   }
   if (statusUpdate) return withStatus(conversation, statusUpdate.taskId, statusUpdate.status);
@@ -65,6 +79,6 @@ export function closeTask({ task, bubbles, contextId }: Conversation): Conversat
   if (!task) return { bubbles, contextId };
   return {
     contextId,
-    bubbles: put(bubbles, { id: task.id, kind: "state", taskId: task.id, state: task.state }),
+    bubbles: put(bubbles, { id: `end of ${task.id}`, kind: "state", taskId: task.id, state: task.state }),
   };
 }

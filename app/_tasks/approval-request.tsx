@@ -1,4 +1,5 @@
 import { Check, X } from "lucide-react";
+import { useEffect, useState } from "react";
 import type { PendingApproval } from "@/lib/contracts/tasks";
 import { useAction, useApi } from "../_data/api";
 import { useSession } from "../_data/session";
@@ -9,13 +10,34 @@ import { CodeBlock } from "../_ui/copy";
 import { formatJson } from "../_ui/format";
 import { Opener } from "../_ui/opener";
 
-/** The arguments are shown whole, with nothing folded away: the approval covers exactly these. */
-export function ApprovalRequest({ task, call }: PendingApproval) {
+export const approvalIdOf = ({ task, call }: PendingApproval) => `${task.id} ${call.callId}`;
+
+/** A click that comes this soon after a call has appeared was meant for whatever stood there before. */
+const armingMs = 700;
+
+interface ApprovalRequestProps extends PendingApproval {
+  waiting: boolean;
+}
+
+/**
+ * The arguments are shown whole, with nothing folded away: the approval covers exactly these. A call that no longer
+ * waits keeps its size, so that no other slides into its place.
+ */
+export function ApprovalRequest({ task, call, waiting }: ApprovalRequestProps) {
   const api = useApi();
   const { canEdit } = useSession();
-  const decide = (approved: boolean, reason?: string) =>
-    api.decideApproval({ params: { id: task.id }, body: { callId: call.callId, approved, reason } });
-  const approve = useAction(() => decide(true), "Approved.");
+  const [decision, setDecision] = useState<string>();
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), armingMs);
+    return () => clearTimeout(timer);
+  }, []);
+
+  async function decide(approved: boolean, reason?: string) {
+    await api.decideApproval({ params: { id: task.id }, body: { callId: call.callId, approved, reason } });
+    setDecision(approved ? "You approved this call." : "You denied this call.");
+  }
+  const approve = useAction(() => decide(true));
 
   const denyDialog = (close: () => void) => (
     <FormDialog
@@ -31,6 +53,9 @@ export function ApprovalRequest({ task, call }: PendingApproval) {
     </FormDialog>
   );
 
+  const note =
+    decision ??
+    (waiting ? !canEdit && "A member or an owner can decide." : "Decided elsewhere, or the task ended.");
   return (
     <div className="space-y-3">
       <p className="wrap-anywhere">
@@ -38,16 +63,26 @@ export function ApprovalRequest({ task, call }: PendingApproval) {
         with:
       </p>
       <CodeBlock wrap label={`arguments of ${call.tool}`} code={formatJson(call.input)} />
-      {canEdit && (
-        <div className="flex gap-2">
-          <Button variant="primary" icon={Check} busy={approve.isPending} onClick={() => approve.mutate()}>
-            Approve
-          </Button>
-          <Opener icon={X} dialog={denyDialog}>
-            Deny
-          </Opener>
-        </div>
-      )}
+      <div aria-live="polite" className="flex h-8.5 items-center gap-2">
+        {note ? (
+          <p className="text-soft leading-4 font-medium">{note}</p>
+        ) : (
+          <>
+            <Button
+              variant="primary"
+              icon={Check}
+              disabled={!armed}
+              busy={approve.isPending}
+              onClick={() => approve.mutate()}
+            >
+              Approve
+            </Button>
+            <Opener icon={X} disabled={!armed} dialog={denyDialog}>
+              Deny
+            </Opener>
+          </>
+        )}
+      </div>
     </div>
   );
 }

@@ -5,7 +5,13 @@ import { plural } from "../_ui/format";
 
 const idsPerRequest = 500;
 
-export function CancelDialog({ ids, onClose }: { ids: string[]; onClose: () => void }) {
+interface CancelDialogProps {
+  ids: string[];
+  onCanceled?: () => void;
+  onClose: () => void;
+}
+
+export function CancelDialog({ ids, onCanceled, onClose }: CancelDialogProps) {
   const api = useApi();
   const what = ids.length === 1 ? "task" : plural(ids.length, "task");
 
@@ -18,6 +24,7 @@ export function CancelDialog({ ids, onClose }: { ids: string[]; onClose: () => v
       if (refused[0])
         toast.error(`${plural(refused.length, "task")} could not be canceled. ${refused[0].detail}`);
     }
+    onCanceled?.();
   }
 
   return (

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { TaskDetail, TaskSummary } from "@/lib/contracts/tasks";
 import { formatMicroUsd } from "@/lib/money";
 import { useRead } from "../_data/api";
+import { useStill } from "../_data/still";
 import { LinkButton } from "../_ui/button";
 import { Card, Facts } from "../_ui/card";
 import { CopyId } from "../_ui/copy";
@@ -18,7 +19,7 @@ const link = (href: string, text: ReactNode) => (
 
 export function TaskFacts({ task }: { task: TaskDetail }) {
   const { id, keyId, contextId, receipt, identity } = task;
-  const context = useRead("listTasks", { query: { keyId, contextId, limit: 10 } }).data;
+  const context = useStill(useRead("listTasks", { query: { keyId, contextId, limit: 10 } }).data);
   const others = context?.items.filter((other) => other.id !== id && other.parentId !== id) ?? [];
 
   return (

@@ -1,6 +1,6 @@
 "use client";
 
-import { CircleSlash, ListChecks } from "lucide-react";
+import { CircleSlash, ListChecks, X } from "lucide-react";
 import { useState } from "react";
 import type { TaskSummary } from "@/lib/contracts/tasks";
 import { isEnded } from "@/lib/task-state";
@@ -8,8 +8,9 @@ import { usePages } from "../_data/api";
 import { NoMatches } from "../_data/filter-controls";
 import { List } from "../_data/loaded";
 import { useSession } from "../_data/session";
+import { StillRows } from "../_data/still";
 import { useFilters } from "../_data/use-filters";
-import { Button, LinkButton } from "../_ui/button";
+import { Button, IconButton, LinkButton } from "../_ui/button";
 import { Card } from "../_ui/card";
 import { Checkbox } from "../_ui/checkbox";
 import { Empty } from "../_ui/empty";
@@ -20,16 +21,57 @@ import { taskFilterNames, TaskFilters } from "./task-filters";
 import { TaskTable, titleOf } from "./task-table";
 
 export function TaskList() {
-  const { canEdit } = useSession();
   const filters = useFilters(taskFilterNames);
   const tasks = usePages("listTasks", { query: filters.values }, { keepPrevious: true });
+  // The result of another filter is another list, which nothing holds back.
+  const view = JSON.stringify([filters.values, tasks.isPlaceholderData]);
+  const neverUsed = (
+    <Empty
+      icon={ListChecks}
+      title="No tasks yet"
+      action={<LinkButton href="/agents">Go to your agents</LinkButton>}
+    >
+      Issue a key for an agent and call it, or try it in its playground. Tasks appear here as they arrive.
+    </Empty>
+  );
+
+  return (
+    <>
+      <PageHeader title="Tasks" />
+      <TaskFilters filters={filters} />
+      <Card flush>
+        <List query={tasks} empty={filters.active ? <NoMatches onClear={filters.clear} /> : neverUsed}>
+          {(rows) => <Selectable key={view} latest={rows} />}
+        </List>
+      </Card>
+    </>
+  );
+}
+
+function Selectable({ latest }: { latest: TaskSummary[] }) {
   const [ticked, setTicked] = useState<string[]>([]);
-  const [canceling, setCanceling] = useState<string[]>();
+  // A ticked task that has since ended no longer counts.
+  const selected = ticked.filter((id) => !latest.some((task) => task.id === id && isEnded(task.state)));
+  if (selected.length < ticked.length) setTicked(selected);
+  return (
+    <>
+      <StillRows rows={latest} idOf={({ id }) => id} hold={selected.length > 0}>
+        {(rows) => <Rows rows={rows} selected={selected} setTicked={setTicked} />}
+      </StillRows>
+      <SelectionBar selected={selected} onClear={() => setTicked([])} />
+    </>
+  );
+}
 
-  // A ticked task that has since ended, or been filtered out, no longer counts.
-  const open = tasks.data?.filter(({ state }) => !isEnded(state)).map(({ id }) => id) ?? [];
-  const selected = open.filter((id) => ticked.includes(id));
+interface RowsProps {
+  rows: TaskSummary[];
+  selected: string[];
+  setTicked: (ids: string[]) => void;
+}
 
+function Rows({ rows, selected, setTicked }: RowsProps) {
+  const { canEdit } = useSession();
+  const open = rows.filter(({ state }) => !isEnded(state)).map(({ id }) => id);
   const selection: Column<TaskSummary> = {
     name: "Select",
     header: (
@@ -51,35 +93,25 @@ export function TaskList() {
         />
       ),
   };
+  return <TaskTable tasks={rows} lead={canEdit && selection} />;
+}
 
-  const neverUsed = (
-    <Empty
-      icon={ListChecks}
-      title="No tasks yet"
-      action={<LinkButton href="/agents">Go to your agents</LinkButton>}
-    >
-      Issue a key for an agent and call it, or try it in its playground. Tasks appear here as they arrive.
-    </Empty>
-  );
-
+function SelectionBar({ selected, onClear }: { selected: string[]; onClear: () => void }) {
+  const [canceling, setCanceling] = useState<string[]>();
   return (
     <>
-      <PageHeader title="Tasks" />
-      <TaskFilters filters={filters} />
-      <Card flush>
-        <List query={tasks} empty={filters.active ? <NoMatches onClear={filters.clear} /> : neverUsed}>
-          {(rows) => <TaskTable tasks={rows} lead={canEdit && selection} />}
-        </List>
-      </Card>
       {selected.length > 0 && (
-        <div className="bg-surface sticky bottom-17 z-10 mx-auto flex items-center gap-4 rounded-xl border p-2 pl-4 shadow-lg lg:bottom-5">
-          <p className="font-medium">{selected.length} selected</p>
+        <div className="bg-surface fixed inset-x-0 bottom-17 z-10 mx-auto flex w-fit items-center gap-3 rounded-xl border p-2 pl-4 shadow-lg lg:bottom-5">
+          <p className="font-medium tabular-nums">{selected.length} selected</p>
           <Button variant="danger" icon={CircleSlash} onClick={() => setCanceling(selected)}>
             Cancel selected
           </Button>
+          <IconButton icon={X} label="Clear selection" onClick={onClear} />
         </div>
       )}
-      {canceling && <CancelDialog ids={canceling} onClose={() => setCanceling(undefined)} />}
+      {canceling && (
+        <CancelDialog ids={canceling} onCanceled={onClear} onClose={() => setCanceling(undefined)} />
+      )}
     </>
   );
 }

@@ -8,11 +8,12 @@ import { isEnded } from "@/lib/task-state";
 import { useRead } from "../_data/api";
 import { Loaded } from "../_data/loaded";
 import { useSession } from "../_data/session";
+import { HeldNote, Still, useStill } from "../_data/still";
 import { Timeline } from "../_timeline/timeline";
 import { Callout } from "../_ui/callout";
 import { Opener } from "../_ui/opener";
 import { PageHeader } from "../_ui/page-header";
-import { ApprovalRequest } from "./approval-request";
+import { AwaitedCalls } from "./awaited-calls";
 import { CancelDialog } from "./cancel-dialog";
 import { StateBadge, stateLooks } from "./state-badge";
 import { TaskFacts } from "./task-facts";
@@ -21,42 +22,44 @@ import { describeWaiting } from "./waiting";
 
 export function TaskPage() {
   const { id } = useParams<{ id: string }>();
-  const { canEdit } = useSession();
   return (
-    <Loaded query={useRead("getTask", { params: { id } })}>
-      {(task) => (
-        <>
-          <PageHeader
-            back={{ href: "/tasks", label: "Tasks" }}
-            title={titleOf(task)}
-            badges={<StateBadge state={task.state} />}
-            actions={
-              canEdit &&
-              !isEnded(task.state) && (
-                <Opener
-                  variant="danger"
-                  icon={CircleSlash}
-                  dialog={(close) => <CancelDialog ids={[task.id]} onClose={close} />}
-                >
-                  Cancel task
-                </Opener>
-              )
-            }
-          />
-          <Failure task={task} />
-          {task.waiting && <WhyWaiting {...describeWaiting(task.waiting)} />}
-          {task.awaitedCall && (
-            <Callout tone="warn" title="Waiting for approval">
-              <ApprovalRequest key={task.awaitedCall.callId} task={task} call={task.awaitedCall} />
-            </Callout>
-          )}
-          <div className="grid grid-cols-1 items-start gap-5 xl:grid-cols-[minmax(0,1fr)_19rem]">
-            <Timeline key={task.id} task={task} />
-            <TaskFacts task={task} />
-          </div>
-        </>
-      )}
-    </Loaded>
+    <Still key={id}>
+      <Loaded query={useRead("getTask", { params: { id } })}>{(task) => <Task latest={task} />}</Loaded>
+    </Still>
+  );
+}
+
+function Task({ latest }: { latest: TaskDetail }) {
+  const { canEdit } = useSession();
+  const task = useStill(latest);
+  return (
+    <>
+      <PageHeader
+        back={{ href: "/tasks", label: "Tasks" }}
+        title={titleOf(task)}
+        badges={<StateBadge state={task.state} />}
+        actions={
+          canEdit &&
+          !isEnded(task.state) && (
+            <Opener
+              variant="danger"
+              icon={CircleSlash}
+              dialog={(close) => <CancelDialog ids={[task.id]} onClose={close} />}
+            >
+              Cancel task
+            </Opener>
+          )
+        }
+      />
+      <AwaitedCalls task={task} />
+      <Failure task={task} />
+      {task.waiting && <WhyWaiting {...describeWaiting(task.waiting)} />}
+      <div className="grid grid-cols-1 items-start gap-5 xl:grid-cols-[minmax(0,1fr)_19rem]">
+        <Timeline task={task} />
+        <TaskFacts task={task} />
+      </div>
+      {task !== latest && <HeldNote />}
+    </>
   );
 }
 

@@ -53,8 +53,13 @@ export function foldTimeline(
     // The model runtime's own bookkeeping. The call's row says all of it.
     if (entry.type === "memo" && entry.name === "tool-started") continue;
 
-    // These only take the interrupted step back from subscribers, which its own rows are about to say.
-    if (entry.type === "artifact" && previous?.type === "recovered") continue;
+    // These take the interrupted step back. Its own rows stay, and are about to be marked void.
+    if (entry.type === "artifact" && previous?.type === "recovered") {
+      const row = spans.get(`artifact ${entry.artifact.artifactId}`);
+      if (row?.entry.type === "artifact" && rows.indexOf(row) < stepStart)
+        row.entry = { ...row.entry, artifact: entry.artifact };
+      continue;
+    }
     previous = entry;
     if (entry.type === "voided") {
       for (const row of rows.slice(stepStart)) row.voided = shownByStep.includes(row.entry.type);
@@ -72,7 +77,7 @@ export function foldTimeline(
     }
 
     const goesOn = entry.type === "claimed" && queued;
-    if (entry.type === "claimed" && !goesOn) [turn, step] = [turn + 1, 1];
+    if (entry.type === "claimed" && !goesOn) [turn, step, stepStart] = [turn + 1, 1, rows.length];
     if (entry.type === "claimed" || entry.type === "queued") queued = entry.type === "queued";
     const row: TimelineRow = { id: String(entry.seq), entry, turn, step, ...(goesOn && { goesOn }) };
     rows.push(row);

@@ -7,12 +7,14 @@ const wholeUpTo = 100;
 interface LongListProps<Item> {
   label: string;
   items: Item[];
+  /** What is unfolded in a row stays with it when another comes in above. */
+  idOf: (item: Item) => string | number;
   rowHeight: number;
   children: (item: Item, index: number) => ReactNode;
 }
 
 /** A list that, when long, renders only the rows near the viewport. Rows may be of any height. */
-export function LongList<Item>({ label, items, rowHeight, children }: LongListProps<Item>) {
+export function LongList<Item>({ label, items, idOf, rowHeight, children }: LongListProps<Item>) {
   const [list, setList] = useState<HTMLOListElement | null>(null);
   const top = list?.offsetTop ?? 0;
   const rows = useWindowVirtualizer({
@@ -32,7 +34,7 @@ export function LongList<Item>({ label, items, rowHeight, children }: LongListPr
         const item = items[index];
         return (
           <li
-            key={index}
+            key={item ? idOf(item) : index}
             ref={rows.measureElement}
             data-index={index}
             aria-posinset={index + 1}

@@ -4,6 +4,7 @@ import type { TaskDetail } from "@/lib/contracts/tasks";
 import type { TimelineEntry } from "@/lib/contracts/timeline";
 import { useAll } from "../_data/api";
 import { Loaded } from "../_data/loaded";
+import { useStill } from "../_data/still";
 import { tones } from "../_ui/badge";
 import { Card } from "../_ui/card";
 import { CodeBlock } from "../_ui/copy";
@@ -18,28 +19,32 @@ import { useLog } from "./use-log";
 export function Timeline({ task }: { task: TaskDetail }) {
   return (
     <Card>
-      <Loaded query={useLog(task.id)}>
-        {(log) => (
-          <div className="-mt-2.5">
-            <Tabs
-              label="Views of the task"
-              panels={{ Timeline: <Rows log={log} task={task} />, "Raw events": <RawEvents log={log} /> }}
-            />
-          </div>
-        )}
-      </Loaded>
+      <Loaded query={useLog(task.id)}>{(log) => <Views latest={log} task={task} />}</Loaded>
     </Card>
+  );
+}
+
+function Views({ latest, task }: { latest: TimelineEntry[]; task: TaskDetail }) {
+  const log = useStill(latest);
+  return (
+    <div className="-mt-2.5">
+      <Tabs
+        label="Views of the task"
+        panels={{ Timeline: <Rows log={log} task={task} />, "Raw events": <RawEvents log={log} /> }}
+      />
+    </div>
   );
 }
 
 function Rows({ log, task }: { log: TimelineEntry[]; task: TaskDetail }) {
   // Webhook attempts are not in the log, and go on after the task has ended.
-  const deliveries = useAll("listDeliveries", { query: { taskId: task.id } }, { refetchInterval: 3000 }).data;
+  const attempts = useAll("listDeliveries", { query: { taskId: task.id } }, { refetchInterval: 3000 });
+  const deliveries = useStill(attempts.data);
   const rows = useMemo(() => foldTimeline(log, deliveries), [log, deliveries]);
   const totalMs = Math.max(1, msBetween(task.createdAt, log.at(-1)?.at ?? task.createdAt));
 
   return (
-    <LongList label="Timeline" items={rows} rowHeight={56}>
+    <LongList label="Timeline" items={rows} idOf={({ id }) => id} rowHeight={56}>
       {(row, index) => (
         <Row
           row={row}
@@ -120,7 +125,7 @@ const Row = memo(function Row({ row, previous, task, totalMs, last }: RowProps) 
 
 function RawEvents({ log }: { log: TimelineEntry[] }) {
   return (
-    <LongList label="Raw events" items={log} rowHeight={24}>
+    <LongList label="Raw events" items={log} idOf={({ seq }) => seq} rowHeight={24}>
       {(entry) => (
         <Disclosure
           summary={

@@ -1,67 +1,74 @@
 "use client";
 
-import { RotateCw, Webhook } from "lucide-react";
-import type { Delivery } from "@/lib/contracts/deliveries";
-import { useAction, useApi, usePages } from "../_data/api";
-import { FilterBar, NoMatches, SelectFilter } from "../_data/filter-controls";
+import { Webhook } from "lucide-react";
+import { useState } from "react";
+import { deliveryStates, type Delivery } from "@/lib/contracts/deliveries";
+import { usePages } from "../_data/api";
+import { AgentAndKeyFilters, FilterBar, NoMatches, SelectFilter } from "../_data/filter-controls";
 import { List } from "../_data/loaded";
-import { useSession } from "../_data/session";
+import { StillRows } from "../_data/still";
 import { useFilters } from "../_data/use-filters";
-import { Badge } from "../_ui/badge";
-import { IconButton } from "../_ui/button";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
-import { formatDuration, shortId } from "../_ui/format";
 import type { Options } from "../_ui/select";
 import { actionsColumn, Table, TwoLines, type Column } from "../_ui/table";
 import { Time } from "../_ui/time";
+import { DeliveryBadge, DeliveryDialog, deliveryLooks, nameOf, NextRetry, RedeliverButton } from "./delivery";
 
-const outcomes: Options = [
-  ["", "All attempts"],
-  ["delivered", "Delivered"],
-  ["failed", "Failed"],
+const states: Options = [
+  ["", "All states"],
+  ...deliveryStates.map((state) => [state, deliveryLooks[state].name] as const),
 ];
 
-const columns: Column<Delivery>[] = [
+/** Each attempt has an id of its own, and a row stays the same row through them all. */
+const rowIdOf = ({ webhookId }: Delivery) => webhookId;
+type Row = { id: string; delivery: Delivery };
+
+const lastWord = ({ state, error, url }: Delivery) =>
+  error ? `${state === "delivered" ? "A redelivery failed. " : ""}${error} · ${url}` : url;
+
+const columnsFor = (open: (delivery: Delivery) => void): Column<Row>[] => [
   {
     name: "Delivery",
     grow: true,
-    cell: ({ taskId, seq, url, error }) => (
-      <TwoLines href={`/tasks/${taskId}`} below={[url, error].filter(Boolean).join(" · ")}>
-        Task {shortId(taskId)}, event {seq}
+    cell: ({ delivery }) => (
+      <TwoLines below={lastWord(delivery)}>
+        <button
+          type="button"
+          aria-haspopup="dialog"
+          onClick={() => open(delivery)}
+          className="hover:text-accent block max-w-full truncate -outline-offset-2 hover:underline"
+        >
+          {nameOf(delivery)}
+        </button>
       </TwoLines>
     ),
   },
   {
-    name: "Outcome",
-    cell: ({ error, httpStatus }) => (
-      <Badge tone={error ? "bad" : "good"}>
-        {error ? "Failed" : "Delivered"} {httpStatus}
-      </Badge>
-    ),
+    name: "Agent and key",
+    from: "md",
+    cell: ({ delivery }) => <TwoLines below={delivery.keyName}>{delivery.agentName}</TwoLines>,
   },
-  { name: "Took", right: true, from: "md", cell: (attempt) => formatDuration(attempt.durationMs) },
-  { name: "When", right: true, from: "sm", cell: (attempt) => <Time at={attempt.createdAt} /> },
+  { name: "State", cell: ({ delivery }) => <DeliveryBadge delivery={delivery} /> },
+  { name: "Attempts", right: true, from: "lg", cell: ({ delivery }) => delivery.attempts },
+  { name: "Last tried", right: true, from: "sm", cell: ({ delivery }) => <Time at={delivery.createdAt} /> },
+  {
+    name: "Next retry",
+    right: true,
+    from: "md",
+    cell: ({ delivery }) => delivery.nextAttemptAt && <NextRetry at={delivery.nextAttemptAt} />,
+  },
+  actionsColumn(({ delivery }) => <RedeliverButton delivery={delivery} />),
 ];
 
 export function Deliveries() {
-  const api = useApi();
-  const { canEdit } = useSession();
-  const filters = useFilters(["outcome"]);
-  const attempts = usePages("listDeliveries", { query: filters.values }, { refetchInterval: 3000 });
-  const redeliver = useAction((id: string) => api.redeliver({ params: { id } }), "It is on its way again.");
-
-  const actions = actionsColumn(({ id }: Delivery) => (
-    <IconButton
-      icon={RotateCw}
-      label="Redeliver"
-      disabled={redeliver.isPending}
-      onClick={() => redeliver.mutate(id)}
-    />
-  ));
+  const filters = useFilters(["state", "agentId", "keyId"]);
+  const query = { ...filters.values, attempts: "last" };
+  const deliveries = usePages("listDeliveries", { query }, { refetchInterval: 3000 });
+  const [opened, open] = useState<Delivery>();
   const neverUsed = (
     <Empty icon={Webhook} title="No webhooks yet">
-      When a caller registers a webhook on a task, each attempt to deliver an event is listed here.
+      When a caller registers a webhook on a task, each event that Berth sends to it is listed here.
     </Empty>
   );
 
@@ -69,19 +76,29 @@ export function Deliveries() {
     <>
       <FilterBar>
         <SelectFilter
-          label="Outcome"
-          value={filters.values.outcome}
-          options={outcomes}
-          onChange={(outcome) => filters.set({ outcome })}
+          label="State"
+          value={filters.values.state}
+          options={states}
+          onChange={(state) => filters.set({ state })}
         />
+        <AgentAndKeyFilters filters={filters} />
       </FilterBar>
       <Card flush>
-        <List query={attempts} empty={filters.active ? <NoMatches onClear={filters.clear} /> : neverUsed}>
-          {(rows) => (
-            <Table label="Webhook deliveries" rows={rows} columns={[...columns, canEdit && actions]} />
+        <List query={deliveries} empty={filters.active ? <NoMatches onClear={filters.clear} /> : neverUsed}>
+          {(latest) => (
+            <StillRows key={JSON.stringify(query)} rows={latest} idOf={rowIdOf}>
+              {(rows) => (
+                <Table
+                  label="Webhook deliveries"
+                  rows={rows.map((delivery) => ({ id: rowIdOf(delivery), delivery }))}
+                  columns={columnsFor(open)}
+                />
+              )}
+            </StillRows>
           )}
         </List>
       </Card>
+      {opened && <DeliveryDialog delivery={opened} onClose={() => open(undefined)} />}
     </>
   );
 }

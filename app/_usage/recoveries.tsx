@@ -6,6 +6,7 @@ import { formatMicroUsd } from "@/lib/money";
 import { DataTree } from "../_content/data-tree";
 import { usePages } from "../_data/api";
 import { List } from "../_data/loaded";
+import { StillRows } from "../_data/still";
 import { Badge } from "../_ui/badge";
 import { Card } from "../_ui/card";
 import { Disclosure } from "../_ui/disclosure";
@@ -31,29 +32,35 @@ export function Recoveries() {
   return (
     <Card flush>
       <List query={usePages("listRecoveries", {})} empty={empty}>
-        {(recoveries) => (
-          <ul aria-label="Recoveries" className="divide-y">
-            {recoveries.map(({ id, taskId, turn, attempt, decision, found, refundedMicroUsd, createdAt }) => (
-              <li key={id} className="space-y-1.5 px-4 py-3">
-                <p className="flex flex-wrap items-center gap-x-3 gap-y-1">
-                  <Badge tone={tones[decision]}>{capitalize(decision)}</Badge>
-                  <Link href={`/tasks/${taskId}`} prefetch={false} className="link">
-                    Task {shortId(taskId)}, turn {turn}, attempt {attempt}
-                  </Link>
-                  <span className="flex-1">
-                    {refundedMicroUsd !== 0 && `${formatMicroUsd(Math.abs(refundedMicroUsd))} refunded`}
-                  </span>
-                  <Time at={createdAt} />
-                </p>
-                <p className="text-soft">{describeRecovery({ decision, attempt })}</p>
-                {found.length > 0 && (
-                  <Disclosure summary={`Found ${plural(found.length, "ledger row")}`}>
-                    {() => <DataTree label="ledger rows" value={found} />}
-                  </Disclosure>
+        {(latest) => (
+          <StillRows rows={latest} idOf={({ id }) => id}>
+            {(recoveries) => (
+              <ul aria-label="Recoveries" className="divide-y">
+                {recoveries.map(
+                  ({ id, taskId, turn, attempt, decision, found, refundedMicroUsd, createdAt }) => (
+                    <li key={id} className="space-y-1.5 px-4 py-3">
+                      <p className="flex flex-wrap items-center gap-x-3 gap-y-1">
+                        <Badge tone={tones[decision]}>{capitalize(decision)}</Badge>
+                        <Link href={`/tasks/${taskId}`} prefetch={false} className="link">
+                          Task {shortId(taskId)}, turn {turn}, attempt {attempt}
+                        </Link>
+                        <span className="flex-1">
+                          {refundedMicroUsd !== 0 && `${formatMicroUsd(Math.abs(refundedMicroUsd))} refunded`}
+                        </span>
+                        <Time at={createdAt} />
+                      </p>
+                      <p className="text-soft">{describeRecovery({ decision, attempt })}</p>
+                      {found.length > 0 && (
+                        <Disclosure summary={`Found ${plural(found.length, "ledger row")}`}>
+                          {() => <DataTree label="ledger rows" value={found} />}
+                        </Disclosure>
+                      )}
+                    </li>
+                  ),
                 )}
-              </li>
-            ))}
-          </ul>
+              </ul>
+            )}
+          </StillRows>
         )}
       </List>
     </Card>

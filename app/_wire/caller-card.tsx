@@ -1,9 +1,9 @@
+import { Body } from "../_content/body";
 import { useRead } from "../_data/api";
 import { Loaded } from "../_data/loaded";
 import { CodeBlock } from "../_ui/copy";
 import { formatJson } from "../_ui/format";
 import { Time } from "../_ui/time";
-import { prettyFrame } from "./summary";
 
 /** The Card that the caller last fetched while the inspector was on, or failing that the one it would get now. */
 export function CallerCard({ keyId }: { keyId: string }) {
@@ -20,7 +20,7 @@ export function CallerCard({ keyId }: { keyId: string }) {
           <p className="text-muted">
             As the caller fetched it, <Time at={fetched.createdAt} />.
           </p>
-          <CodeBlock wrap label="Card JSON" code={prettyFrame(reply.text)} />
+          <Body startFormatted label="Card JSON" text={reply.text} />
         </>
       ) : (
         <>

@@ -1,6 +1,7 @@
 import { ArrowDownLeft, ArrowUpRight } from "lucide-react";
 import type { WireExchange } from "@/lib/contracts/keys";
 import type { WireFrame, WireRecord } from "@/lib/contracts/wire";
+import { Body } from "../_content/body";
 import { Markdown } from "../_content/markdown";
 import { Badge } from "../_ui/badge";
 import { Callout } from "../_ui/callout";
@@ -10,7 +11,7 @@ import { Disclosure } from "../_ui/disclosure";
 import { formatDuration, formatMoment, plural } from "../_ui/format";
 import { Tabs } from "../_ui/tabs";
 import { CallerCard } from "./caller-card";
-import { prettyFrame, summarize } from "./summary";
+import { summarize } from "./summary";
 
 export function Outcome({ record }: { record: WireRecord }) {
   const { outcome, failed } = summarize(record);
@@ -62,10 +63,27 @@ export function Exchange({
               <Headers title="Response headers" headers={record.responseHeaders} />
             </div>
           ),
+          ...(record.binding === "http" && { curl: <Curl command={record.curl} /> }),
           "The caller's Card": <CallerCard keyId={keyId} />,
         }}
       />
     </Card>
+  );
+}
+
+function Curl({ command }: { command: string | null }) {
+  if (!command)
+    return (
+      <p className="text-muted">There is no command, since the body was not kept whole, or holds a NUL.</p>
+    );
+  return (
+    <div className="space-y-2">
+      <p className="text-muted">
+        It sends the same bytes again. Each credential is a shell variable: until you set it, the command says
+        so and sends nothing.
+      </p>
+      <CodeBlock wrap label="curl command" code={command} />
+    </div>
   );
 }
 
@@ -107,11 +125,13 @@ function Frame({ frame, number, startOpen }: { frame: WireFrame; number: number;
         <span className="text-xs">
           <Icon className="text-accent mr-1 inline size-3.5 align-text-bottom" />
           <span className="text-ink font-medium">{who}</span> at {formatDuration(frame.atMs)}
-          {frame.truncated && ", cut short"} · <span className="font-mono">{frame.text.slice(0, 200)}</span>
+          {frame.truncated && ", cut short"}
+          {frame.encoding && ", not UTF-8, shown as Latin-1"} ·{" "}
+          <span className="font-mono">{frame.text.slice(0, 200)}</span>
         </span>
       }
     >
-      {() => <CodeBlock wrap label={`frame ${number}`} code={prettyFrame(frame.text)} copied={frame.text} />}
+      {() => <Body label={`frame ${number}`} text={frame.text} startFormatted={frame.direction === "out"} />}
     </Disclosure>
   );
 }

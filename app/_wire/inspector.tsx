@@ -2,12 +2,13 @@
 
 import { KeyRound, Radio, Square } from "lucide-react";
 import { useState } from "react";
-import type { Key } from "@/lib/contracts/keys";
+import type { Key, WireExchange } from "@/lib/contracts/keys";
 import { useAgent } from "../_agents/agent-frame";
 import { useAction, useAll, useApi } from "../_data/api";
 import { SelectFilter } from "../_data/filter-controls";
 import { List } from "../_data/loaded";
 import { useSession } from "../_data/session";
+import { Still, StillRows, useStill } from "../_data/still";
 import { useFilters } from "../_data/use-filters";
 import { Badge } from "../_ui/badge";
 import { Button, LinkButton } from "../_ui/button";
@@ -123,7 +124,6 @@ function Exchanges({ target }: { target: Key }) {
     { params: { id: target.id } },
     { refetchInterval: recording ? 1500 : undefined },
   );
-  const [pickedId, pick] = useState<string>();
   const empty = (
     <Card flush>
       <Empty icon={Radio} title={recording ? "Waiting for a request" : "Nothing recorded"}>
@@ -135,36 +135,53 @@ function Exchanges({ target }: { target: Key }) {
 
   return (
     <List query={query} empty={empty}>
-      {(exchanges) => {
-        const picked = exchanges.find(({ id }) => id === pickedId) ?? exchanges[0];
-        return (
-          <div className="grid grid-cols-1 items-start gap-5 md:grid-cols-[18rem_minmax(0,1fr)]">
-            <Card flush>
-              <PickList
-                label="Requests"
-                items={exchanges}
-                idOf={({ id }) => id}
-                picked={picked?.id}
-                onPick={pick}
-              >
-                {({ record, createdAt }) => (
-                  <>
-                    <span className="flex items-center justify-between gap-2">
-                      <span className="truncate font-medium">{summarize(record).name}</span>
-                      <Outcome record={record} />
-                    </span>
-                    <span className="text-muted text-xs">
-                      <Time at={createdAt} />
-                      {record.hints.length > 0 && <span className="text-warn"> · has a hint</span>}
-                    </span>
-                  </>
-                )}
-              </PickList>
-            </Card>
-            {picked && <Exchange key={picked.id} exchange={picked} keyId={target.id} />}
-          </div>
-        );
-      }}
+      {(exchanges) => (
+        <div className="grid grid-cols-1 items-start gap-5 md:grid-cols-[18rem_minmax(0,1fr)]">
+          <Picker exchanges={exchanges} keyId={target.id} />
+        </div>
+      )}
     </List>
   );
+}
+
+/** Shows the newest exchange until one is picked. That one stays, even once Berth has dropped it. */
+function Picker({ exchanges, keyId }: { exchanges: WireExchange[]; keyId: string }) {
+  const [chosen, choose] = useState<WireExchange>();
+  const picked = chosen ? (exchanges.find(({ id }) => id === chosen.id) ?? chosen) : exchanges[0];
+  return (
+    <>
+      <Card flush>
+        <StillRows rows={exchanges} idOf={({ id }) => id}>
+          {(rows) => (
+            <PickList
+              label="Requests"
+              items={rows}
+              idOf={({ id }) => id}
+              picked={picked?.id}
+              onPick={(pickedId) => choose(rows.find(({ id }) => id === pickedId))}
+            >
+              {({ record, createdAt }) => (
+                <>
+                  <span className="flex items-center justify-between gap-2">
+                    <span className="truncate font-medium">{summarize(record).name}</span>
+                    <Outcome record={record} />
+                  </span>
+                  <span className="text-muted text-xs">
+                    <Time at={createdAt} />
+                    {record.hints.length > 0 && <span className="text-warn"> · has a hint</span>}
+                  </span>
+                </>
+              )}
+            </PickList>
+          )}
+        </StillRows>
+      </Card>
+      <Still>{picked && <Picked latest={picked} keyId={keyId} />}</Still>
+    </>
+  );
+}
+
+function Picked({ latest, keyId }: { latest: WireExchange; keyId: string }) {
+  const exchange = useStill(latest);
+  return <Exchange key={exchange.id} exchange={exchange} keyId={keyId} />;
 }

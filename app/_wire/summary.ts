@@ -1,13 +1,6 @@
 import { z } from "zod";
 import type { WireRecord } from "@/lib/contracts/wire";
 import { tryParseJson } from "@/lib/json";
-import { formatJson } from "../_ui/format";
-
-/** A frame holds whatever the caller sent, which may not be JSON. */
-export function prettyFrame(text: string): string {
-  const value = tryParseJson(text);
-  return value === undefined ? text : formatJson(value);
-}
 
 const request = z.object({ method: z.string() });
 const refusal = z.object({ jsonrpc: z.string(), error: z.object({ code: z.number() }) });

@@ -2,11 +2,13 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
 import { caller, userMessage } from "@/test/support/caller";
+import { modelRuntime } from "@/test/support/hosting";
+import { startMcpServer } from "@/test/support/mcp-server";
 import { issueModelKey } from "@/test/support/model-agent";
 import { gate, startModelServer } from "@/test/support/model-server";
 import { signUp, type Owner } from "@/test/support/owner";
 import { startReceiver } from "@/test/support/receiver";
-import { button, card, copy, download, field, link, row, sees } from "./support/browser";
+import { button, card, copy, dialog, download, field, link, row, sees } from "./support/browser";
 import { soon, useDashboard } from "./support/use-dashboard";
 
 const dashboard = useDashboard();
@@ -36,6 +38,8 @@ describe("the playground", () => {
     await sees(log, "To which port?");
     await say(page, "Oslo");
     await sees(log, "Sailing to");
+    await page.reload();
+    await sees(log, "Sailing to");
     held.open();
     await sees(log, "Completed");
 
@@ -49,6 +53,35 @@ describe("the playground", () => {
       /Set sail.*To which port.*Oslo.*Sailing to Oslo\..*Completed.*Come home.*Turning back/s,
     );
     expect((await owner.api.listTasks({ query: { agentId } })).items).toHaveLength(2);
+  });
+
+  test("makes one task of a double click on the example, and shows that its child waits for approval", async () => {
+    const [model, tools] = await Promise.all([startModelServer(), startMcpServer()]);
+    const runtime = await modelRuntime(owner, model);
+    const server = await owner.api.createMcpServer({ body: { name: "Bank", url: tools.url } });
+    const child = await owner.createAgent({
+      name: "Payer",
+      runtime: { ...runtime, tools: [{ serverId: server.id, name: "transfer", needsApproval: true }] },
+    });
+    const { id: agentId } = await owner.createAgent({
+      runtime: { ...runtime, delegateAgentIds: [child.id] },
+      skills: [{ id: "pay", name: "Pay", description: "Pays.", tags: ["money"], examples: ["Pay the bill"] }],
+    });
+    const asks = gate();
+    model.play(
+      { toolCalls: [{ name: "agent_payer", input: { message: "Pay 48" } }] },
+      { text: [asks, "Paying."], toolCalls: [{ name: "transfer", input: { amount: 48 } }] },
+      { text: "Paid." },
+      { text: "The bill is paid." },
+    );
+    const page = await dashboard.open(`/agents/${agentId}/playground`, owner);
+    await button(page, "Try its example").dblclick();
+    await sees(page.getByRole("log"), "Working");
+    asks.open();
+    await sees(page.getByRole("log"), "A child task waits for approval");
+    await button(page, "Approve").click();
+    await sees(page.getByRole("log"), "The bill is paid.");
+    expect((await owner.api.listTasks({ query: { agentId } })).items).toHaveLength(1);
   });
 
   async function attach(page, file: { name: string; mimeType: string; buffer: Buffer }) {
@@ -94,6 +127,9 @@ test("the inspector shows a refused request with a hint, masks the key, and repe
 
   await sees(card(page, "SendMessage"), "SendMessage is a 1.0 method");
   await sees(page.getByRole("list", { name: "Frames" }), '"code": -32601');
+  await sees(page.getByRole("group", { name: "frame 1" }), '"method":"SendMessage"');
+  await field(page, "Exactly as sent").last().check();
+  await sees(page.getByRole("group", { name: "frame 2" }), '"code":-32601');
   await page.getByRole("tab", { name: "Headers" }).click();
   await sees(page.getByRole("group", { name: "Request headers" }), "authorization: Bearer");
   expect(await page.content()).not.toContain(key.key);
@@ -143,7 +179,7 @@ describe("usage", () => {
     ]);
   });
 
-  test("lists webhook attempts, and sends one again", async () => {
+  test("lists webhook deliveries, shows one, and says how sending it again went", async () => {
     const receiver = await startReceiver();
     await caller(await owner.issueKey((await owner.createAgent()).id)).call("SendMessage", {
       message: userMessage("Hello"),
@@ -154,6 +190,17 @@ describe("usage", () => {
     const page = await dashboard.open("/usage/webhooks", owner);
     await soon(() => row(page, "Delivered 204").count()).toBe(receiver.requests.length);
     await button(page, "Redeliver").first().click();
-    await soon(endings).toHaveLength(2);
+    await sees(page, "Delivered. The endpoint answered 204.");
+    expect(endings()).toHaveLength(2);
+
+    receiver.answer = () => 500;
+    await page
+      .getByRole("button", { name: /^Task / })
+      .first()
+      .click();
+    await sees(dialog(page), "TASK_STATE_COMPLETED");
+    await button(dialog(page), "Redeliver").click();
+    await sees(page, "The redelivery failed. The endpoint answered 500.");
+    await sees(dialog(page), "Attempts (3)");
   });
 });

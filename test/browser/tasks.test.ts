@@ -71,18 +71,61 @@ test("a running task is canceled from its own page", async () => {
   await gone(button(page, "Cancel task"));
 });
 
-test("the approvals queue shows each call's arguments, and takes a yes or a no", async () => {
+test("the list stands still under the pointer, and while tasks are selected", async () => {
+  const first = await demo.shop.send("Slow parcel one");
+  const page = await dashboard.open("/tasks", owner);
+  const box = field(page, "Select Slow parcel one");
+  await box.hover();
+  const place = await box.boundingBox();
+  await demo.shop.send("Slow parcel two");
+  await sees(page, "1 new, held");
+  expect(await box.boundingBox()).toEqual(place);
+
+  await box.check();
+  await page.mouse.move(0, 0);
+  await sees(page, "held while you select");
+  await demo.shop.cancel(first.id);
+  await sees(row(page, "Slow parcel two"), "Input required");
+});
+
+test("the approvals queue takes a yes or a no, and no card moves as others come and go", async () => {
   const page = await dashboard.open("/approvals", owner);
-  const waiting = card(page, "Send a goodwill payment for the late delivery");
-  await sees(waiting, '"amount": 48');
+  const [first, second] = ["Send a goodwill payment for the late delivery", "Another goodwill payment"].map(
+    (title) => card(page, title),
+  );
+  await sees(first, '"amount": 48');
+  const firstPlace = await first.boundingBox();
   const denied = await demo.shop.start("Another goodwill payment");
-  await button(card(page, "Another goodwill payment"), "Deny").click();
+  const secondPlace = await button(second, "Approve").boundingBox();
+  expect(await first.boundingBox()).toEqual(firstPlace);
+
+  await button(first, "Approve").dblclick();
+  await sees(first, "You approved this call");
+  await soon(() => link(page, "Approvals 1").count()).toBe(1);
+  expect(await button(second, "Approve").boundingBox()).toEqual(secondPlace);
+  await button(second, "Deny").click();
   await submit(page, "Deny", { Reason: "Once is enough" });
-  await button(waiting, "Approve").click();
   await sees(page, "Nothing is waiting");
+  await button(page, "Clear decided").click();
+  await gone(first);
 
   await page.goto(`/tasks/${denied.id}`);
   await sees(timelineOf(page), "Once is enough");
+});
+
+test("a task's page waits while the pointer is on a control, and says when a call was decided elsewhere", async () => {
+  const { id } = await demo.shop.start("A third goodwill payment");
+  const page = await dashboard.open(`/tasks/${id}`, owner);
+  const copyId = button(page, "Copy task id");
+  await sees(timelineOf(page), "Auth required");
+  await button(page, "Approve").waitFor();
+  await copyId.hover();
+  const place = await copyId.boundingBox();
+  await demo.shop.cancel(id);
+  await sees(page, "Updates are held");
+  expect(await copyId.boundingBox()).toEqual(place);
+  await page.mouse.move(0, 0);
+  await sees(page, "Decided elsewhere, or the task ended");
 });
 
 test("a timeline tells a task in order, with durations, and leads to the rest of its context", async () => {

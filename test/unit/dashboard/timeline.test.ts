@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { closeTask, emptyConversation, hear } from "@/app/_playground/conversation";
 import { foldTimeline } from "@/app/_timeline/fold";
 
 const at = (second: number) => new Date(second * 1000).toISOString();
@@ -10,6 +9,7 @@ const chunk = (id: string, text: string, append = false) => ({
   artifact: artifact(id, text),
   append,
 });
+const [claimed, held, step, voided] = ["claimed", "held", "step", "voided"].map((type) => ({ type }));
 
 test("chunks join the artifact that they belong to, and leave the log as it was", () => {
   const log = logOf(chunk("a", "Hello"), chunk("b", "Other"), chunk("a", " world", true));
@@ -32,7 +32,6 @@ test("a result meets the latest call with its id, as models reuse ids", () => {
 });
 
 test("steps are numbered within their turn, and a model call lasts until its step ends", () => {
-  const [claimed, held, step] = ["claimed", "held", "step"].map((type) => ({ type }));
   const calls = foldTimeline(logOf(claimed, held, step, held, step, claimed, held)).filter(
     ({ entry }) => entry.type === "held",
   );
@@ -56,31 +55,53 @@ test("webhook attempts go between the events, which keep their order though a cl
   expect(foldTimeline(log, attempts).map(({ id }) => id)).toEqual(["1", "2", "early", "3", "late"]);
 });
 
-test("the playground doubles nothing when it hears a task afresh, and keeps tasks apart", () => {
-  const task = (id: string, state: string, artifacts = []) => ({
-    task: { id, contextId: "c", status: { state }, artifacts },
-  });
-  const update = (taskId: string, text: string, append: boolean) => ({
-    artifactUpdate: { taskId, artifact: artifact("a", text), append },
-  });
-  const first = [
-    task("1", "TASK_STATE_WORKING"),
-    update("1", "One", false),
-    task("1", "TASK_STATE_WORKING", [artifact("a", "One two")]),
-    update("1", " three", true),
-    { statusUpdate: { taskId: "1", status: { state: "TASK_STATE_COMPLETED" } } },
-  ].reduce(hear, emptyConversation);
-  const second = [task("2", "TASK_STATE_INPUT_REQUIRED"), update("2", "Four", false)].reduce(
-    hear,
-    closeTask(first),
+const backOff = { type: "queued", notBefore: at(60) };
+const lost = (attempt: number) => ({ type: "recovered", decision: "resumed", attempt });
+const outline = (rows) =>
+  rows.map(({ entry, voided }) => `${entry.artifact?.parts[0].text ?? entry.type}${voided ? " (void)" : ""}`);
+
+test("a hand-over leaves the turn and its steps as they were, and the next turn is a new one", () => {
+  const rows = foldTimeline(logOf(claimed, held, step, { type: "queued" }, claimed, held, step, claimed));
+  expect(rows.filter(({ entry }) => entry.type === "claimed")).toMatchObject([
+    { turn: 1, step: 1 },
+    { turn: 1, step: 2, goesOn: true },
+    { turn: 2, step: 1 },
+  ]);
+  expect(rows.at(-1).goesOn).toBeUndefined();
+});
+
+test("only what an interrupted step had shown is void, each time, and its replacement is not", () => {
+  const rows = foldTimeline(
+    logOf(
+      ...[claimed, held, chunk("a", "Paid"), step],
+      ...[held, chunk("b", "Half"), lost(1), chunk("b", ""), voided, backOff],
+      ...[claimed, held, lost(2), voided, backOff],
+      ...[claimed, held, chunk("b", "Whole"), step],
+    ),
   );
-  expect(second).toMatchObject({
-    contextId: "c",
-    task: { id: "2", state: "input-required" },
-    bubbles: [
-      { artifact: artifact("a", "One two three") },
-      { state: "completed" },
-      { artifact: artifact("a", "Four") },
-    ],
-  });
+  expect(outline(rows)).toEqual([
+    ...["claimed", "held", "Paid", "step"],
+    ...["held (void)", "Half (void)", "recovered", "queued"],
+    ...["claimed", "held (void)", "recovered", "queued"],
+    ...["claimed", "held", "Whole", "step"],
+  ]);
+  expect(rows.at(-1)).toMatchObject({ turn: 1, step: 2 });
+});
+
+test("what a void step added to an earlier step's artifact is taken back from it", () => {
+  const rows = foldTimeline(
+    logOf(
+      ...[claimed, chunk("a", "One"), step],
+      ...[chunk("a", " tw", true), lost(1), chunk("a", "One"), voided, backOff],
+      ...[claimed, chunk("a", " two", true), step],
+    ),
+  );
+  expect(outline(rows).filter((text) => text.startsWith("One"))).toEqual(["One two"]);
+});
+
+test("an earlier turn's output is never void", () => {
+  const rows = foldTimeline(
+    logOf(claimed, chunk("a", "Kept"), { type: "recovered" }, claimed, held, lost(1), voided),
+  );
+  expect(outline(rows)).toEqual(["claimed", "Kept", "recovered", "claimed", "held (void)", "recovered"]);
 });
