@@ -76,6 +76,7 @@ function TaskLinks({ tasks }: { tasks: TaskSummary[] }) {
             className="hover:bg-sunken flex items-center gap-2 px-4 py-2.5 -outline-offset-2"
           >
             <span className="flex-1 truncate">{titleOf(task)}</span>
+            <span className="text-muted text-xs tabular-nums">{formatMicroUsd(task.totalCostMicroUsd)}</span>
             <StateBadge state={task.state} />
           </Link>
         </li>

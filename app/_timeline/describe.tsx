@@ -153,7 +153,11 @@ export function describe({ entry, end, turn, step, goesOn }: TimelineRow, task: 
             {child?.agentName ?? "Another agent"}
           </Link>
         ),
-        notes: ["child task", child?.state, receipt && formatMicroUsd(receipt.costMicroUsd)],
+        notes: [
+          "child task",
+          child && stateLooks[child.state].name.toLowerCase(),
+          receipt && formatMicroUsd(receipt.costMicroUsd),
+        ],
         endedAt: child && isEnded(child.state) ? child.statusAt : undefined,
       };
     }

@@ -67,8 +67,10 @@ export function foldTimeline(
     }
 
     const span = spanOf(entry);
-    const begun = span?.joins ? spans.get(span.name) : undefined;
-    if (begun) {
+    const begun = span && spans.get(span.name);
+    // After a hand-over, a child that has not come back is awaited again.
+    if (entry.type === "child" && !entry.receipt && begun && !begun.end) continue;
+    if (begun && span.joins) {
       begun.end = entry;
       if (begun.entry.type === "artifact" && entry.type === "artifact") {
         begun.entry = { ...begun.entry, artifact: appendChunk(begun.entry.artifact, entry.artifact) };

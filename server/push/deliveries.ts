@@ -5,7 +5,7 @@ import { BerthError } from "../core/errors";
 import { toPage } from "../core/paging";
 import { taskHeads } from "../tasks/reports/activity";
 import type { Payload } from "./attempt";
-import type { PushDeps } from "./deliver";
+import { payloadAt, type PushDeps } from "./deliver";
 
 export interface AttemptRow extends Omit<Delivery, "agentName" | "keyName" | "createdAt" | "nextAttemptAt"> {
   configId: string;
@@ -69,9 +69,7 @@ export async function getDelivery(db: Db, workspaceId: string, attemptId: string
 /** Bodies are not stored: each is made again from the task's log. */
 export async function getBody(deps: PushDeps, workspaceId: string, attemptId: string): Promise<Payload> {
   const { taskId, dialect, seq } = await findAttempt(deps.db, workspaceId, attemptId);
-  const [event] = await deps.tasks.readLog(taskId, seq - 1, 1);
-  const task = await deps.tasks.asOf(await deps.tasks.get({ workspaceId }, taskId), seq);
-  const payload = event && deps.encode(dialect, task, event);
+  const payload = await payloadAt(deps, { workspaceId, taskId, dialect }, seq);
   if (!payload)
     throw new BerthError("conflict", "This webhook has changed to a version that has no such event.");
   return payload;

@@ -70,6 +70,17 @@ test("a hand-over leaves the turn and its steps as they were, and the next turn 
   expect(rows.at(-1).goesOn).toBeUndefined();
 });
 
+test("a child that is awaited again after a hand-over keeps its row, and one that is called again gets another", () => {
+  const child = { type: "child", childId: "c" };
+  const rows = foldTimeline(
+    logOf(claimed, child, { type: "queued" }, claimed, child, { ...child, receipt: {} }, child),
+  );
+  expect(rows.filter(({ entry }) => entry.type === "child")).toMatchObject([
+    { entry: { seq: 2 }, end: { seq: 6 } },
+    { entry: { seq: 7 } },
+  ]);
+});
+
 test("only what an interrupted step had shown is void, each time, and its replacement is not", () => {
   const rows = foldTimeline(
     logOf(
