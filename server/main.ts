@@ -65,6 +65,12 @@ command(
   "Exits with 1 on a breach.",
 ).action(async (options) => (await import("./cli/maintain")).check(options));
 
+command(
+  "reset-link <email>",
+  "Make a one-time link with which somebody sets a new password.",
+  "Using it ends the account's sessions and API tokens.",
+).action(async (email, options) => (await import("./cli/maintain")).resetLink(email, options));
+
 command("reset-password <email>", "Give an account a new password, and end its sessions and API tokens.")
   .option("--stdin", "read the password from standard input, rather than making one up")
   .action(async (email, options) => (await import("./cli/maintain")).resetPassword(email, options));

@@ -1,9 +1,14 @@
 import { signIn } from "next-auth/react";
-import { useRead } from "../_data/api";
+import type { Instance } from "@/lib/contracts/accounts";
 import { Button } from "../_ui/button";
 
-export function OutsideSignIns({ next }: { next: string }) {
-  const providers = useRead("getInstance", {}).data?.signInProviders ?? [];
+export function OutsideSignIns({
+  providers,
+  next,
+}: {
+  providers: Instance["signInProviders"];
+  next: string;
+}) {
   if (providers.length === 0) return null;
   return (
     <div className="grid gap-2 border-t pt-5">

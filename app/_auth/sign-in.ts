@@ -1,4 +1,7 @@
 import * as nextAuth from "next-auth/react";
+import { createClient } from "@/lib/api-client";
+import { useAction } from "../_data/api";
+import { statusOf } from "../_data/errors";
 import { reloadAt } from "../_data/session";
 
 const reasons = new Map([
@@ -14,7 +17,6 @@ const reasons = new Map([
     "EmailTaken",
     "An account has that email already. Sign in with its password, then connect the other sign-in in Settings.",
   ],
-  ["IdentityTaken", "That sign-in is connected to another account."],
   [
     "NoEmail",
     "That sign-in gave Berth no verified email address. If your OpenID provider marks every address as unverified, the operator can set BERTH_OIDC_ALLOW_UNVERIFIED_EMAIL=on.",
@@ -30,7 +32,14 @@ export async function signInWithPassword(email: string, password: string) {
   if (!result?.ok || result.error) throw new Error(explainSignInError(result?.error ?? ""));
 }
 
-export async function signOut() {
-  await nextAuth.signOut({ redirect: false });
-  await reloadAt("/login");
+/** next-auth reports no refusal, so only the server's word that the session is over counts. */
+async function signOut(next: string) {
+  await nextAuth.signOut({ redirect: false }).catch(() => {});
+  const status = await createClient()
+    .getMe()
+    .then(() => 200, statusOf);
+  if (status !== 401) throw new Error("Signing out failed, and you are still signed in. Try again.");
+  await reloadAt(next);
 }
+
+export const useSignOut = (next = "/login") => useAction(() => signOut(next));

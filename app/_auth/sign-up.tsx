@@ -1,17 +1,18 @@
 "use client";
 
 import { useSearchParams } from "next/navigation";
-import { useRead } from "../_data/api";
-import { Loaded } from "../_data/loaded";
+import type { Instance } from "@/lib/contracts/accounts";
 import { Doorway } from "../_shell/doorway";
 import { Callout } from "../_ui/callout";
+import { Entrance } from "./entrance";
 import { OutsideSignIns } from "./outside-sign-ins";
 import { SignInInstead, SignUpForm } from "./sign-up-form";
 
-export function SignUp() {
+export const SignUp = () => <Entrance>{(instance) => <SignUpPage {...instance} />}</Entrance>;
+
+function SignUpPage({ signup, hasAccounts, signInProviders }: Instance) {
   const setup = useSearchParams().get("setup") ?? undefined;
-  const instance = useRead("getInstance", {});
-  const first = instance.data?.hasAccounts === false;
+  const first = !hasAccounts;
 
   return (
     <Doorway
@@ -23,22 +24,18 @@ export function SignUp() {
       }
       footer={!first && <SignInInstead />}
     >
-      <Loaded query={instance}>
-        {({ signup }) =>
-          signup === "open" || (first && setup) ? (
-            <>
-              <SignUpForm setup={setup} />
-              {signup === "open" && <OutsideSignIns next="/agents" />}
-            </>
-          ) : (
-            <Callout tone="info" title="Sign-up is by invitation">
-              {first
-                ? "Open the set-up link that Berth printed when it started."
-                : "Ask a workspace's owner for an invitation link."}
-            </Callout>
-          )
-        }
-      </Loaded>
+      {signup === "open" || (first && setup) ? (
+        <>
+          <SignUpForm setup={setup} />
+          {signup === "open" && <OutsideSignIns providers={signInProviders} next="/agents" />}
+        </>
+      ) : (
+        <Callout tone="info" title="Sign-up is by invitation">
+          {first
+            ? "Open the set-up link that Berth printed when it started."
+            : "Ask a workspace's owner for an invitation link."}
+        </Callout>
+      )}
     </Doorway>
   );
 }

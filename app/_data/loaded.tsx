@@ -1,13 +1,14 @@
 import type { UseInfiniteQueryResult, UseQueryResult } from "@tanstack/react-query";
-import { CloudOff, SearchX } from "lucide-react";
+import { CloudOff, Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "../_ui/button";
 import { Empty, Skeleton } from "../_ui/empty";
 import { messageOf, statusOf } from "./errors";
+import { NotFound } from "./not-found";
 
 type Query<Data> = UseQueryResult<Data> | UseInfiniteQueryResult<Data>;
 
-/** What was read last stays on show through an outage, but not once Berth says that it is gone. */
+/** What was read last stays on show through an outage, but not once Berth says that it is gone or forbidden. */
 export function Loaded<Data>({
   query,
   children,
@@ -16,10 +17,11 @@ export function Loaded<Data>({
   children: (data: Data) => ReactNode;
 }) {
   const { data, error } = query;
-  if (statusOf(error) === 404) {
+  if (statusOf(error) === 404) return <NotFound />;
+  if (statusOf(error) === 403) {
     return (
-      <Empty icon={SearchX} title="Not found">
-        It may have been deleted, or belong to another workspace.
+      <Empty icon={Lock} title="You cannot see this">
+        {messageOf(error)}
       </Empty>
     );
   }

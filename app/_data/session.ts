@@ -1,5 +1,6 @@
 import { createContext, use } from "react";
 import type { Instance, Me, Workspace } from "@/lib/contracts/accounts";
+import { areLoopbackTwins } from "@/lib/loopback";
 
 export interface Session {
   instance: Instance;
@@ -20,6 +21,13 @@ export function useSession(): Session {
 
 /** The key of a mutation that ends this session and signs in again. While it runs, a 401 is no sign-out. */
 export const sessionRenewal = ["renewSession"];
+
+/**
+ * This page at the public URL, if it was opened under the machine's other name. A cookie for `localhost` is not sent
+ * to `127.0.0.1`, so whoever is signed out goes there first: it is where links and outside sign-ins lead.
+ */
+export const pageAtPublicUrl = ({ publicUrl }: Instance) =>
+  areLoopbackTwins(publicUrl, location.href) ? publicUrl + location.pathname + location.search : undefined;
 
 /** After a change of account or workspace: a full load, so that nothing of the last one stays in memory. */
 export function reloadAt(path: string): Promise<never> {

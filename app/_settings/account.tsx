@@ -1,7 +1,6 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { signIn } from "next-auth/react";
 import { toast } from "sonner";
 import type { InputOf } from "@/lib/api-client";
 import { signInWithPassword } from "../_auth/sign-in";
@@ -9,15 +8,15 @@ import { useApi } from "../_data/api";
 import { sessionRenewal, useSession } from "../_data/session";
 import { TextField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
-import { Badge } from "../_ui/badge";
-import { Button } from "../_ui/button";
 import { Card, Facts } from "../_ui/card";
 import { formatMoment } from "../_ui/format";
 import { Opener } from "../_ui/opener";
+import { Identities } from "./identities";
+import { Sessions } from "./sessions";
 
 export function Account() {
   const api = useApi();
-  const { me, instance } = useSession();
+  const { me } = useSession();
   const action = me.hasPassword ? "Change password" : "Set a password";
   const change = useMutation({
     mutationKey: sessionRenewal,
@@ -74,22 +73,8 @@ export function Account() {
           </Opener>
         }
       />
-      {instance.signInProviders.map(({ id, name }) => (
-        <Card
-          key={id}
-          title={name}
-          description={`Sign in with ${name}, in place of a password.`}
-          actions={
-            me.identities.includes(id) ? (
-              <Badge tone="good">Connected</Badge>
-            ) : (
-              <Button small onClick={() => signIn(id, { callbackUrl: "/settings/account" })}>
-                Connect {name}
-              </Button>
-            )
-          }
-        />
-      ))}
+      <Identities />
+      <Sessions />
     </>
   );
 }

@@ -3,20 +3,44 @@
 import { ScrollText } from "lucide-react";
 import type { AuditEntry } from "@/lib/contracts/team";
 import { DataTree } from "../_content/data-tree";
-import { usePages } from "../_data/api";
+import { useAll, usePages } from "../_data/api";
+import { FilterBar, NoMatches, PeriodFilters, SearchFilter, SelectFilter } from "../_data/filter-controls";
 import { List } from "../_data/loaded";
+import { useSession } from "../_data/session";
+import { useFilters } from "../_data/use-filters";
 import { Card, Facts } from "../_ui/card";
 import { Dialog } from "../_ui/dialog";
 import { Empty } from "../_ui/empty";
 import { formatMoment } from "../_ui/format";
 import { Opener } from "../_ui/opener";
-import { actionsColumn, Table, TwoLines, type Column } from "../_ui/table";
+import { actionsColumn, Table, type Column } from "../_ui/table";
 import { Time } from "../_ui/time";
+
+/** By the noun that their actions begin with. */
+const subjects = Object.entries({
+  "": "All changes",
+  agent: "Agents",
+  "root-agent": "Root agent",
+  key: "Keys",
+  provider: "Providers",
+  "mcp-server": "MCP servers",
+  task: "Canceled tasks",
+  "tool-call": "Approvals",
+  delivery: "Webhooks",
+  workspace: "Workspace",
+  member: "Members",
+  invitation: "Invitations",
+  token: "API tokens",
+  password: "Passwords",
+  session: "Sessions",
+  identity: "Outside sign-ins",
+  "signing-keys": "Signing keys",
+});
 
 function Details({ entry, onClose }: { entry: AuditEntry; onClose: () => void }) {
   return (
-    <Dialog title={entry.action} onClose={onClose}>
-      <Facts facts={{ By: entry.actorEmail, When: formatMoment(entry.createdAt), Target: entry.targetId }} />
+    <Dialog title={entry.action} description={entry.summary} onClose={onClose}>
+      <Facts facts={{ When: formatMoment(entry.createdAt), Target: entry.targetId }} />
       <DataTree label="details" value={entry.detail} />
     </Dialog>
   );
@@ -26,14 +50,16 @@ const columns: Column<AuditEntry>[] = [
   {
     name: "Change",
     grow: true,
-    cell: ({ action, detail: { name }, actorEmail }) => (
-      <TwoLines below={actorEmail}>
-        <code className="text-accent mr-1 font-mono text-xs font-normal">{action}</code>{" "}
-        {typeof name === "string" && name}
-      </TwoLines>
+    cell: ({ summary, createdAt }) => (
+      <>
+        <p className="wrap-anywhere whitespace-normal">{summary}</p>
+        <p className="text-xs @lg:hidden">
+          <Time at={createdAt} />
+        </p>
+      </>
     ),
   },
-  { name: "When", right: true, cell: (entry) => <Time at={entry.createdAt} /> },
+  { name: "When", right: true, from: "sm", cell: (entry) => <Time at={entry.createdAt} /> },
   actionsColumn((entry) => (
     <Opener small variant="ghost" dialog={(close) => <Details entry={entry} onClose={close} />}>
       Details
@@ -42,16 +68,44 @@ const columns: Column<AuditEntry>[] = [
 ];
 
 export function AuditLog() {
-  const empty = (
+  const { isOwner } = useSession();
+  const filters = useFilters(["q", "actor", "action", "from", "to"]);
+  const { q, actor, action } = filters.values;
+  const members = useAll("listMembers", {}).data ?? [];
+  const entries = usePages("listAudit", { query: filters.values }, { keepPrevious: true });
+
+  const empty = filters.active ? (
+    <NoMatches onClear={filters.clear} />
+  ) : (
     <Empty icon={ScrollText} title="Nothing has been changed yet">
       Each change to agents, keys, connections and the team is recorded here.
     </Empty>
   );
   return (
-    <Card flush>
-      <List query={usePages("listAudit", {})} empty={empty}>
-        {(entries) => <Table label="Audit log" rows={entries} columns={columns} />}
-      </List>
-    </Card>
+    <>
+      {isOwner && (
+        <FilterBar>
+          <SearchFilter label="Search the log" value={q} onChange={(q) => filters.set({ q })} />
+          <SelectFilter
+            label="By"
+            value={actor}
+            options={[["", "Anybody"], ...members.map(({ email }) => [email, email] as const)]}
+            onChange={(actor) => filters.set({ actor })}
+          />
+          <SelectFilter
+            label="Subject"
+            value={action}
+            options={subjects}
+            onChange={(action) => filters.set({ action })}
+          />
+          <PeriodFilters filters={filters} />
+        </FilterBar>
+      )}
+      <Card flush>
+        <List query={entries} empty={empty}>
+          {(entries) => <Table label="Audit log" rows={entries} columns={columns} />}
+        </List>
+      </Card>
+    </>
   );
 }

@@ -3,6 +3,7 @@
 import { RotateCw } from "lucide-react";
 import { useApi, usePages } from "../_data/api";
 import { List } from "../_data/loaded";
+import { useSession } from "../_data/session";
 import { CheckField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
 import { Badge } from "../_ui/badge";
@@ -14,6 +15,7 @@ import { Time } from "../_ui/time";
 
 export function SigningKeys() {
   const api = useApi();
+  const { me } = useSession();
   const rotateDialog = (close: () => void) => (
     <FormDialog
       title="Rotate the signing keys"
@@ -37,9 +39,11 @@ export function SigningKeys() {
       title="Signing keys"
       description="They sign the Cards, access tokens and identity tokens of every workspace on this Berth."
       actions={
-        <Opener small icon={RotateCw} dialog={rotateDialog}>
-          Rotate
-        </Opener>
+        me.isAdmin && (
+          <Opener small icon={RotateCw} dialog={rotateDialog}>
+            Rotate
+          </Opener>
+        )
       }
     >
       <List query={usePages("listSigningKeys", {})} empty={null}>

@@ -1,17 +1,18 @@
-import { MailOpen, UserPlus } from "lucide-react";
+import { MailOpen, Trash2, UserPlus } from "lucide-react";
 import { useState } from "react";
+import { toast } from "sonner";
 import { roles } from "@/lib/contracts/route";
 import type { Invitation, Member } from "@/lib/contracts/team";
-import { useAction, useApi, usePages } from "../_data/api";
+import { useAll, useApi, usePages } from "../_data/api";
 import { List } from "../_data/loaded";
 import { useSession } from "../_data/session";
 import * as codecs from "../_forms/codecs";
-import { SelectField, TextField } from "../_forms/fields";
+import { CheckField, SelectField, TextField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
 import { RemoveButton } from "../_forms/remove-button";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
-import { capitalize } from "../_ui/format";
+import { capitalize, plural } from "../_ui/format";
 import { Opener } from "../_ui/opener";
 import { SecretDialog } from "../_ui/secret-dialog";
 import { Select } from "../_ui/select";
@@ -23,15 +24,16 @@ const roleHint =
   "A viewer reads. A member also changes agents, keys and tasks. An owner also manages the team.";
 
 export function Members() {
-  const api = useApi();
   const { me, isOwner } = useSession();
-  const remove = ({ id, email }: Member) =>
-    id !== me.id && (
-      <RemoveButton
-        verb="Remove"
-        name={email}
-        consequence="They lose access to this workspace, and their API tokens for it stop working."
-        onRemove={() => api.removeMember({ params: { id } })}
+  const remove = (member: Member) =>
+    member.id !== me.id && (
+      <Opener
+        small
+        variant="ghost"
+        icon={Trash2}
+        title="Remove"
+        aria-label={`Remove ${member.email}`}
+        dialog={(close) => <RemoveDialog member={member} onClose={close} />}
       />
     );
 
@@ -62,20 +64,67 @@ export function Members() {
   );
 }
 
+/** An arrow key is enough to change a select, so a change only asks. */
 function RoleSelect({ id, email, role }: Member) {
   const api = useApi();
-  const change = useAction(
-    (role: string) => api.updateMember({ params: { id }, body: { role } }),
-    "The role is changed.",
-  );
+  const { me } = useSession();
+  const [wanted, setWanted] = useState<string>();
+  const consequences = [
+    id === me.id && "Only another owner can make you one again.",
+    role === "owner" && "The invitations that this owner made are withdrawn.",
+  ];
   return (
-    <Select
-      aria-label={`Role of ${email}`}
-      options={roleOptions}
-      value={change.isPending ? change.variables : role}
-      onChange={({ target }) => change.mutate(target.value)}
-      className="w-28"
-    />
+    <>
+      <Select
+        aria-label={`Role of ${email}`}
+        options={roleOptions}
+        value={role}
+        onChange={({ target }) => setWanted(target.value)}
+        className="w-28"
+      />
+      {wanted && (
+        <FormDialog
+          title={id === me.id ? "Change your own role?" : `Change the role of ${email}?`}
+          description={[`It is ${role} now.`, ...consequences.filter(Boolean)].join(" ")}
+          action="Change role"
+          values={{ role: wanted }}
+          onSubmit={(body) =>
+            api.updateMember({ params: { id }, body }).then(() => toast.success("The role is changed."))
+          }
+          onClose={() => setWanted(undefined)}
+        >
+          <SelectField name="role" label="New role" options={roleOptions} hint={roleHint} />
+        </FormDialog>
+      )}
+    </>
+  );
+}
+
+function RemoveDialog({ member: { id, email }, onClose }: { member: Member; onClose: () => void }) {
+  const api = useApi();
+  const invitations = useAll("listInvitations", {}).data;
+  const open = invitations?.filter((invitation) => !invitation.email).length ?? 0;
+  return (
+    <FormDialog
+      danger
+      title={`Remove ${email}?`}
+      description="Their access to this workspace ends at once, with their API tokens, playground tokens and invitations. Callers' keys that they issued stay."
+      action="Remove"
+      disabled={!invitations}
+      values={{ withdraw: true }}
+      onSubmit={({ withdraw }) =>
+        api.removeMember({ params: { id }, query: { withdrawOpenInvitations: String(withdraw && open > 0) } })
+      }
+      onClose={onClose}
+    >
+      {open > 0 && (
+        <CheckField
+          name="withdraw"
+          label={`Also withdraw the ${plural(open, "invitation")} that anybody can accept`}
+          hint="If they hold such a link, they could join again under another address."
+        />
+      )}
+    </FormDialog>
   );
 }
 
@@ -128,10 +177,10 @@ export function Invitations() {
                 { name: "For", grow: true, cell: ({ email }) => email ?? "Anybody with the link" },
                 { name: "Role", cell: ({ role }) => capitalize(role) },
                 { name: "Expires", from: "sm", cell: (invitation) => <Time at={invitation.expiresAt} /> },
-                actionsColumn(({ id }: Invitation) => (
+                actionsColumn(({ id, email }: Invitation) => (
                   <RemoveButton
                     verb="Withdraw"
-                    name="this invitation"
+                    name={email ? `the invitation for ${email}` : "this invitation"}
                     consequence="Its link stops working."
                     onRemove={() => api.deleteInvitation({ params: { id } })}
                   />

@@ -1,16 +1,16 @@
 "use client";
 
-import { KeyRound, Plus } from "lucide-react";
+import { KeyRound, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import type { ApiToken } from "@/lib/contracts/accounts";
 import { useApi, usePages } from "../_data/api";
 import { List } from "../_data/loaded";
 import { useSession } from "../_data/session";
-import { TextField } from "../_forms/fields";
+import { CheckField, TextField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
-import { RemoveButton } from "../_forms/remove-button";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
+import { plural } from "../_ui/format";
 import { Opener } from "../_ui/opener";
 import { SecretDialog } from "../_ui/secret-dialog";
 import { actionsColumn, Table, TwoLines } from "../_ui/table";
@@ -73,18 +73,29 @@ export function Tokens() {
                 {
                   name: "Token",
                   grow: true,
-                  cell: ({ name, hint }) => (
-                    <TwoLines below={<code className="font-mono">{hint}</code>}>{name}</TwoLines>
+                  cell: ({ name, hint, madeBy }) => (
+                    <TwoLines
+                      below={
+                        <span className="whitespace-normal">
+                          <code className="font-mono">{hint}</code>
+                          {madeBy && ` · made by ${madeBy.name}${madeBy.revoked ? " (revoked)" : ""}`}
+                        </span>
+                      }
+                    >
+                      {name}
+                    </TwoLines>
                   ),
                 },
                 { name: "Acts as", from: "md", cell: ({ email }) => email },
                 { name: "Last used", cell: (token) => <Time at={token.lastUsedAt} /> },
-                actionsColumn(({ id, name }: ApiToken) => (
-                  <RemoveButton
-                    verb="Revoke"
-                    name={name}
-                    consequence="Whatever uses it loses access at once."
-                    onRemove={() => api.deleteToken({ params: { id } })}
+                actionsColumn((token: ApiToken) => (
+                  <Opener
+                    small
+                    variant="ghost"
+                    icon={Trash2}
+                    title="Revoke"
+                    aria-label={`Revoke ${token.name}`}
+                    dialog={(close) => <RevokeDialog token={token} onClose={close} />}
                   />
                 )),
               ]}
@@ -100,5 +111,36 @@ export function Tokens() {
         />
       )}
     </>
+  );
+}
+
+function RevokeDialog({
+  token: { id, name, descendants },
+  onClose,
+}: {
+  token: ApiToken;
+  onClose: () => void;
+}) {
+  const api = useApi();
+  return (
+    <FormDialog
+      danger
+      title={`Revoke ${name}?`}
+      description="Whatever uses it loses access at once."
+      action="Revoke"
+      values={{ withDescendants: false }}
+      onSubmit={({ withDescendants }) =>
+        api.deleteToken({ params: { id }, query: { withDescendants: String(withDescendants) } })
+      }
+      onClose={onClose}
+    >
+      {descendants.length > 0 && (
+        <CheckField
+          name="withDescendants"
+          label={`Also revoke the ${plural(descendants.length, "token")} that came from it`}
+          hint={`${descendants.map((each) => each.name).join(", ")}. Do so if it may have leaked, and not if one of them replaces it.`}
+        />
+      )}
+    </FormDialog>
   );
 }

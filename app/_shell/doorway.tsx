@@ -20,7 +20,7 @@ export function Doorway({ title, description, footer, children }: DoorwayProps) 
         </div>
         {children}
       </div>
-      {footer && <p className="text-muted">{footer}</p>}
+      {footer && <p className="text-muted text-center wrap-anywhere">{footer}</p>}
     </main>
   );
 }

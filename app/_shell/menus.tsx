@@ -1,7 +1,7 @@
 import { ChevronsUpDown, LogOut, Plus, UserRound } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState } from "react";
-import { signOut } from "../_auth/sign-in";
+import { useSignOut } from "../_auth/sign-in";
 import { useAction, useApi } from "../_data/api";
 import { reloadAt, useSession } from "../_data/session";
 import { Menu, MenuChoice, MenuItem } from "../_ui/menu";
@@ -35,7 +35,7 @@ export function WorkspaceMenu() {
           label="Workspaces"
           value={workspace.id}
           options={Object.fromEntries(me.workspaces.map(({ id, name }) => [id, name]))}
-          onChange={switchTo.mutate}
+          onChange={(id) => id !== workspace.id && switchTo.mutate(id)}
         />
         <MenuItem icon={Plus} onSelect={() => setCreating(true)}>
           New workspace
@@ -49,6 +49,7 @@ export function WorkspaceMenu() {
 export function AccountMenu() {
   const { me } = useSession();
   const router = useRouter();
+  const signOut = useSignOut();
   const [theme, setTheme] = useState(currentTheme);
   return (
     <Menu
@@ -77,7 +78,7 @@ export function AccountMenu() {
       <MenuItem icon={UserRound} onSelect={() => router.push("/settings/account")}>
         Your account
       </MenuItem>
-      <MenuItem icon={LogOut} onSelect={signOut}>
+      <MenuItem icon={LogOut} onSelect={() => signOut.mutate()}>
         Sign out
       </MenuItem>
     </Menu>

@@ -7,7 +7,7 @@ import { hasRole } from "@/lib/contracts/route";
 import { ApiContext, useRead } from "../_data/api";
 import { statusOf } from "../_data/errors";
 import { Loaded } from "../_data/loaded";
-import { SessionContext } from "../_data/session";
+import { pageAtPublicUrl, SessionContext } from "../_data/session";
 import { NoWorkspace } from "./no-workspace";
 
 /** Renders its children for somebody who is signed in, and sends anybody else to sign in. */
@@ -15,14 +15,13 @@ export function SessionGate({ children }: { children: ReactNode }) {
   const instance = useRead("getInstance", {});
   const me = useRead("getMe", {});
   const signedOut = statusOf(me.error) === 401;
-  const hasAccounts = instance.data?.hasAccounts;
 
   useEffect(() => {
-    if (!signedOut || hasAccounts === undefined) return;
+    if (!signedOut || !instance.data) return;
     const next = location.pathname + location.search;
     const login = next === "/agents" ? "/login" : `/login?${new URLSearchParams({ next })}`;
-    location.replace(hasAccounts ? login : "/signup");
-  }, [signedOut, hasAccounts]);
+    location.replace(pageAtPublicUrl(instance.data) ?? (instance.data.hasAccounts ? login : "/signup"));
+  }, [signedOut, instance.data]);
 
   if (signedOut || me.isPending || instance.isPending) return null;
   return (

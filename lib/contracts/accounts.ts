@@ -14,6 +14,9 @@ export const newPassword = z.string().min(8, "Must be 8 characters or more").max
 export const password = z.string().max(1000);
 export const linkToken = z.string().trim().max(200);
 
+/** `true` or `false` in a query. */
+export const flag = z.stringbool().default(false);
+
 export const instance = z.object({
   signup: z.enum(["open", "invite"]),
   /** False until the first account, the admin's, is made. */
@@ -45,7 +48,24 @@ export const apiToken = z.object({
   name: z.string(),
   hint: z.string(),
   email: z.string(),
+  /** The API token that it was made with, if any. */
+  madeBy: z.object({ id: z.uuid(), name: z.string(), revoked: z.boolean() }).nullable(),
+  /** The tokens that it made, and that those made, which still work. */
+  descendants: z.array(z.object({ id: z.uuid(), name: z.string() })),
   lastUsedAt: time.nullable(),
+  createdAt: time,
+});
+
+const session = z.object({
+  id: z.uuid(),
+  /** Such as "Firefox on Linux". */
+  client: z.string(),
+  /** `credentials` for a password, or an outside sign-in's id. Null where it is not known. */
+  provider: z.string().nullable(),
+  /** This request came with it. */
+  current: z.boolean(),
+  lastUsedAt: time,
+  expiresAt: time,
   createdAt: time,
 });
 
@@ -96,6 +116,55 @@ export const accountRoutes = defineRoutes({
     summary: "Change the password, which ends every session",
     body: z.object({ currentPassword: password.optional(), newPassword }),
   },
+  previewPasswordReset: {
+    method: "POST",
+    path: "/password-reset/preview",
+    access: "anyone",
+    summary: "Whose password a reset link is for",
+    body: z.object({ token: linkToken }),
+    response: z.object({ email: z.string() }),
+  },
+  resetPassword: {
+    method: "POST",
+    path: "/password-reset",
+    access: "anyone",
+    summary: "Set a password with a reset link, which ends every session and API token",
+    body: z.object({ token: linkToken, newPassword }),
+  },
+  listSessions: {
+    method: "GET",
+    path: "/me/sessions",
+    access: "account",
+    summary: "Where the account is signed in",
+    response: page(session),
+  },
+  endSession: { method: "DELETE", path: "/me/sessions/{id}", access: "account", summary: "End a session" },
+  endOtherSessions: {
+    method: "DELETE",
+    path: "/me/sessions",
+    access: "account",
+    summary: "End every session but the one that asks",
+  },
+  connectIdentity: {
+    method: "POST",
+    path: "/me/identities",
+    access: "account",
+    summary: "Connect the outside sign-in that the account has just been through",
+    body: z.object({ proof: z.string().trim().max(4000) }),
+  },
+  disconnectIdentity: {
+    method: "DELETE",
+    path: "/me/identities/{provider}",
+    access: "account",
+    summary: "Disconnect an outside sign-in, and end the other sessions that came in by it",
+  },
+  locate: {
+    method: "GET",
+    path: "/me/workspace-of/{id}",
+    access: "account",
+    summary: "Which of the account's workspaces has this task, agent or key",
+    response: workspace,
+  },
   switchWorkspace: {
     method: "PUT",
     path: "/me/workspace",
@@ -125,7 +194,13 @@ export const accountRoutes = defineRoutes({
     query: pageQuery,
     response: page(apiToken),
   },
-  deleteToken: { method: "DELETE", path: "/tokens/{id}", access: "viewer", summary: "Revoke an API token" },
+  deleteToken: {
+    method: "DELETE",
+    path: "/tokens/{id}",
+    access: "viewer",
+    summary: "Revoke an API token, and if asked those that it made",
+    query: z.object({ withDescendants: flag }),
+  },
   listSigningKeys: {
     method: "GET",
     path: "/signing-keys",
@@ -148,4 +223,5 @@ export type Instance = z.infer<typeof instance>;
 export type Me = z.infer<typeof me>;
 export type Workspace = z.infer<typeof workspace>;
 export type ApiToken = z.infer<typeof apiToken>;
+export type SessionSummary = z.infer<typeof session>;
 export type SignUpInput = z.infer<typeof signUpInput>;

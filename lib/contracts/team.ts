@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { JsonObject } from "../content";
-import { email, linkToken, workspace } from "./accounts";
-import { label } from "./fields";
-import { defineRoutes, page, pageQuery, roles, time, verbatim, word } from "./route";
+import { email, flag, linkToken, workspace } from "./accounts";
+import { id, label } from "./fields";
+import { defineRoutes, instant, page, pageQuery, roles, time, verbatim, word } from "./route";
 
 const role = word(roles);
 
@@ -23,8 +23,28 @@ export const auditEntry = z.object({
   /** noun.verb, such as key.revoke */
   action: z.string(),
   targetId: z.string().nullable(),
-  detail: verbatim<JsonObject>("What was changed, with the target's `name` where it has one"),
+  /** The entry as a sentence. */
+  summary: z.string(),
+  detail: verbatim<JsonObject>(
+    "The target's `name` where it has one, and `changes` with each field's `from` and `to`",
+  ),
   createdAt: time,
+});
+
+const auditQuery = pageQuery.extend({
+  actor: email.optional(),
+  /** A whole action, or its noun alone. */
+  action: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .regex(/^[a-z-]+(\.[a-z-]+)?$/, "Must be an action such as key.revoke, or a noun such as key")
+    .optional(),
+  targetId: id.optional(),
+  from: instant.optional(),
+  to: instant.optional(),
+  /** Words that the sentence must all have. */
+  q: z.string().trim().max(200).optional(),
 });
 
 const workspaceDeletion = z.object({
@@ -96,7 +116,8 @@ export const teamRoutes = defineRoutes({
     method: "DELETE",
     path: "/members/{id}",
     access: "owner",
-    summary: "Remove a member, and their API tokens",
+    summary: "Remove a member, with their tokens and invitations",
+    query: z.object({ withdrawOpenInvitations: flag }),
   },
   createInvitation: {
     method: "POST",
@@ -127,7 +148,7 @@ export const teamRoutes = defineRoutes({
     access: "anyone",
     summary: "What an invitation offers",
     body: z.object({ token: linkToken }),
-    response: invitation.extend({ workspaceName: z.string() }),
+    response: invitation.extend({ workspaceId: z.uuid(), workspaceName: z.string() }),
   },
   acceptInvitation: {
     method: "POST",
@@ -142,11 +163,12 @@ export const teamRoutes = defineRoutes({
     path: "/audit",
     access: "owner",
     summary: "Who changed what",
-    query: pageQuery,
+    query: auditQuery,
     response: page(auditEntry),
   },
 });
 
 export type Member = z.infer<typeof member>;
 export type Invitation = z.infer<typeof invitation>;
+export type AuditQuery = z.infer<typeof auditQuery>;
 export type AuditEntry = z.infer<typeof auditEntry>;

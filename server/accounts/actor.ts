@@ -11,8 +11,9 @@ export interface Account {
   /** Those that the credential reaches, oldest membership first. An API token reaches one. */
   workspaces: Workspace[];
   chosenWorkspaceId: string | null;
-  sessionEpoch: number;
-  byApiToken: boolean;
+  /** What it signed in with. Neither is set for a password that came with the request. */
+  sessionId?: string;
+  tokenId?: string;
 }
 
 /** An account at work in one workspace. */
@@ -37,21 +38,13 @@ export async function findAccount(
     },
   });
   if (!user) return null;
-  const { email, isAdmin, chosenWorkspaceId, sessionEpoch } = user;
+  const { email, isAdmin, chosenWorkspaceId } = user;
   const workspaces = user.memberships.map(({ workspace: { id, name }, role }) => ({
     id,
     name,
     role: role as Role,
   }));
-  return {
-    userId,
-    email,
-    isAdmin,
-    workspaces,
-    chosenWorkspaceId,
-    sessionEpoch,
-    byApiToken: tokenWorkspaceId !== undefined,
-  };
+  return { userId, email, isAdmin, workspaces, chosenWorkspaceId };
 }
 
 /** One error for what does not exist and for what belongs to another workspace. */

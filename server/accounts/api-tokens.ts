@@ -1,9 +1,13 @@
 import type { PageQuery } from "@/lib/contracts/route";
 import type { Core } from "../core/core";
+import type { Tx } from "../core/database";
+import { BerthError } from "../core/errors";
+import type { ApiToken } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
 import { hashToken, newToken } from "../core/secrets";
 import { findAccount, noSuch, type Account, type Actor } from "./actor";
 import { audit } from "./audit";
+import { isUseStale } from "./credentials";
 
 /** The end of a token: enough to recognise it by, and too little to help guess it. */
 export const hintOf = (token: string) => `…${token.slice(-4)}`;
@@ -14,41 +18,86 @@ const inCareOf = ({ workspaceId, userId, role }: Actor) => ({
   userId: role === "owner" ? undefined : userId,
 });
 
+/** A member's tokens, which are locked so that none makes another while it is being revoked. */
+async function lockTokens(tx: Tx, { workspaceId, userId }: { workspaceId: string; userId: string }) {
+  await tx.$executeRaw`
+    SELECT FROM memberships WHERE workspace_id = ${workspaceId}::uuid AND user_id = ${userId}::uuid FOR NO KEY UPDATE`;
+  return tx.apiToken.findMany({ where: { workspaceId, userId }, orderBy: { id: "asc" } });
+}
+
+/** Which token made this one, and which of those that still work were made by it or by one of its own. */
+function lineageOf({ id, ancestorIds, makerName }: ApiToken, live: ApiToken[]) {
+  const makerId = ancestorIds.at(-1);
+  const revoked = !live.some((token) => token.id === makerId);
+  return {
+    madeBy: makerId && makerName ? { id: makerId, name: makerName, revoked } : null,
+    descendants: live.filter((token) => token.ancestorIds.includes(id)),
+  };
+}
+
 export const createToken = ({ db }: Core, actor: Actor, name: string) =>
   db.$transaction(async (tx) => {
-    const { workspaceId, userId, email } = actor;
+    const { workspaceId, userId, email, tokenId } = actor;
+    const live = await lockTokens(tx, actor);
+    const maker = live.find(({ id }) => id === tokenId);
+    if (tokenId && !maker) throw new BerthError("unauthenticated", "The API token has been revoked.");
+    // Revoked ancestors are left out, or the line of a token that is rotated daily would grow for ever.
+    const ancestors = live.filter(({ id }) => maker?.ancestorIds.includes(id)).concat(maker ?? []);
+
     const token = newToken("api");
     const row = await tx.apiToken.create({
-      data: { workspaceId, userId, name, hint: hintOf(token), tokenHash: hashToken(token) },
+      data: {
+        workspaceId,
+        userId,
+        name,
+        hint: hintOf(token),
+        tokenHash: hashToken(token),
+        ancestorIds: ancestors.map(({ id }) => id),
+        makerName: maker?.name,
+      },
     });
-    await audit(tx, actor, "token.create", row.id, { name });
-    return { ...row, email, token };
+    await audit(tx, actor, "token.create", row.id, { name, madeBy: maker?.name });
+    return { ...row, ...lineageOf(row, live), email, token };
   });
 
 export async function listTokens({ db }: Core, actor: Actor, query: PageQuery) {
   const rows = await db.apiToken.findMany({
     ...newestFirst(query, inCareOf(actor)),
-    include: { membership: { include: { user: true } } },
+    include: { membership: { include: { user: true, apiTokens: { orderBy: { id: "asc" } } } } },
   });
   return toPage(
-    rows.map((row) => ({ ...row, email: row.membership.user.email })),
+    rows.map(({ membership: { user, apiTokens }, ...row }) => ({
+      ...row,
+      ...lineageOf(row, apiTokens),
+      email: user.email,
+    })),
     query,
   );
 }
 
-export const deleteToken = ({ db }: Core, actor: Actor, id: string) =>
+/** Returns the descendants that go on working. */
+export const deleteToken = ({ db }: Core, actor: Actor, id: string, { withDescendants = false }) =>
   db.$transaction(async (tx) => {
-    const { name } = (await tx.apiToken.findUnique({ where: { id, ...inCareOf(actor) } })) ?? noSuch("token");
-    await tx.apiToken.deleteMany({ where: { id } });
-    await audit(tx, actor, "token.delete", id, { name });
+    const where = { id, ...inCareOf(actor) };
+    const include = { membership: { include: { user: true } } };
+    const token = (await tx.apiToken.findUnique({ where, include })) ?? noSuch("token");
+    const { descendants } = lineageOf(token, await lockTokens(tx, token));
+    for (const each of [token, ...(withDescendants ? descendants : [])]) {
+      await tx.apiToken.deleteMany({ where: { id: each.id } });
+      await audit(tx, actor, "token.delete", each.id, {
+        name: each.name,
+        email: token.membership.user.email,
+        revokedWith: each === token ? undefined : token.name,
+      });
+    }
+    return withDescendants ? [] : descendants;
   });
 
 export async function accountOfToken({ db }: Core, token: string): Promise<Account | null> {
   const row = await db.apiToken.findUnique({ where: { tokenHash: hashToken(token) } });
   if (!row) return null;
-  // To the minute, so that reading does not mean writing.
-  if (Date.now() - (row.lastUsedAt?.getTime() ?? 0) > 60_000) {
+  if (isUseStale(row))
     await db.apiToken.updateMany({ where: { id: row.id }, data: { lastUsedAt: new Date() } });
-  }
-  return findAccount(db, row.userId, row.workspaceId);
+  const account = await findAccount(db, row.userId, row.workspaceId);
+  return account && { ...account, tokenId: row.id };
 }

@@ -1,8 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { PageQuery } from "@/lib/contracts/route";
-import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
-import { newestFirst, toPage } from "../core/paging";
 import type { Actor } from "./actor";
 
 /** Takes the transaction of the change, so that there is never one without the other. `detail` holds no secret. */
@@ -16,6 +13,15 @@ export const audit = (
   tx.auditEntry.create({
     data: { workspaceId, actorEmail: email, action, targetId, detail: JSON.stringify(detail) },
   });
+
+/** For a change to an account itself, which each of its workspaces has a stake in. */
+export async function auditAccount(tx: Tx, userId: string, action: `${string}.${string}`, detail?: object) {
+  const { email, memberships } = await tx.user.findUniqueOrThrow({
+    where: { id: userId },
+    include: { memberships: true },
+  });
+  for (const { workspaceId } of memberships) await audit(tx, { workspaceId, email }, action, userId, detail);
+}
 
 /** The `changes` of an entry's detail. A field that `after` leaves undefined was not touched. Give it no secret. */
 export function changesOf<Fields extends object>(
@@ -36,11 +42,3 @@ const asStored = (value: unknown): unknown =>
   JSON.parse(
     JSON.stringify(value ?? null, (_, inner) => (typeof inner === "bigint" ? Number(inner) : inner)),
   );
-
-export async function listAudit({ db }: Core, { workspaceId }: Actor, query: PageQuery) {
-  const rows = await db.auditEntry.findMany(newestFirst(query, { workspaceId }));
-  return toPage(
-    rows.map((row) => ({ ...row, detail: JSON.parse(row.detail) })),
-    query,
-  );
-}

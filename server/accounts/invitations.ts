@@ -1,7 +1,7 @@
 import type { Workspace } from "@/lib/contracts/accounts";
 import type { PageQuery, Role } from "@/lib/contracts/route";
 import type { Core } from "../core/core";
-import type { Tx } from "../core/database";
+import type { Prisma, Tx } from "../core/database";
 import { BerthError, invalid } from "../core/errors";
 import { newestFirst, toPage } from "../core/paging";
 import { hashToken, newToken } from "../core/secrets";
@@ -20,7 +20,7 @@ function spent(): never {
   );
 }
 
-export const createInvitation = ({ db, config }: Core, actor: Actor, offer: { role: Role; email?: string }) =>
+export const createInvitation = ({ db }: Core, actor: Actor, offer: { role: Role; email?: string }) =>
   db.$transaction(async (tx) => {
     const token = newToken("invite");
     const expiresAt = new Date(Date.now() + lifetimeMs);
@@ -34,17 +34,25 @@ export const createInvitation = ({ db, config }: Core, actor: Actor, offer: { ro
       },
     });
     await audit(tx, actor, "invitation.create", invitation.id, offer);
-    return { ...invitation, token, url: `${config.publicUrl}/invite/${token}` };
+    return { ...invitation, token };
   });
 
 export const listInvitations = async ({ db }: Core, { workspaceId }: Actor, query: PageQuery) =>
   toPage(await db.invitation.findMany(newestFirst(query, { workspaceId, ...unexpired() })), query);
 
+/** Gives their number. One that had expired goes without a word in the audit log. */
+export async function withdrawInvitations(tx: Tx, actor: Actor, where: Prisma.InvitationWhereInput) {
+  const open = await tx.invitation.findMany({
+    where: { ...where, workspaceId: actor.workspaceId, ...unexpired() },
+  });
+  for (const { id, email, role } of open) await audit(tx, actor, "invitation.delete", id, { email, role });
+  const { count } = await tx.invitation.deleteMany({ where: { ...where, workspaceId: actor.workspaceId } });
+  return count;
+}
+
 export const deleteInvitation = ({ db }: Core, actor: Actor, id: string) =>
   db.$transaction(async (tx) => {
-    const { count } = await tx.invitation.deleteMany({ where: { id, workspaceId: actor.workspaceId } });
-    if (count === 0) noSuch("invitation");
-    await audit(tx, actor, "invitation.delete", id);
+    if ((await withdrawInvitations(tx, actor, { id })) === 0) noSuch("invitation");
   });
 
 export async function findInvitation(db: Tx, token: string) {
@@ -54,10 +62,15 @@ export async function findInvitation(db: Tx, token: string) {
 }
 
 export async function redeemInvitation(tx: Tx, { userId, email }: Joiner, token: string): Promise<Workspace> {
-  const { id, workspaceId, workspaceName, role, email: invited } = await findInvitation(tx, token);
+  const { id, workspaceId, workspaceName, role, barredIds, email: invited } = await findInvitation(tx, token);
+  if (barredIds.includes(userId)) {
+    const message = `This invitation was made before your membership of ${workspaceName} ended. Ask for a new link.`;
+    throw new BerthError("not-found", message);
+  }
   if (invited && invited !== email) throw invalid("email", `This invitation is for ${invited}`);
-  // Of two who use one link at once, only one deletes it.
-  if ((await tx.invitation.deleteMany({ where: { id } })).count === 0) spent();
+  // Of two who use one link at once, only one deletes it. A removal may have come between, too.
+  const where = { id, NOT: { barredIds: { has: userId } } };
+  if ((await tx.invitation.deleteMany({ where })).count === 0) spent();
 
   const joined = await tx.membership.createMany({
     data: { workspaceId, userId, role },

@@ -10,24 +10,19 @@ export interface OutsideIdentity {
 }
 
 /**
- * Finds the identity's account, connects it to the one that is signed in, or makes it a new one.
+ * Finds the identity's account, or makes it a new one.
  * An equal address connects nothing: Berth verifies none, so anyone could have signed up with it first.
  */
 export async function signInFromOutside(
   core: Core,
   { email, ...identity }: OutsideIdentity,
-  { signedInAs, ...admission }: Admission & { signedInAs?: string },
+  admission: Admission,
 ): Promise<
   | { userId: string; isNew: boolean }
-  | { refusal: "IdentityTaken" | "NoEmail" | "EmailTaken" | "InviteOnly" | "InvitationInvalid" }
+  | { refusal: "NoEmail" | "EmailTaken" | "InviteOnly" | "InvitationInvalid" }
 > {
   const known = await core.db.identity.findUnique({ where: { provider_subject: identity } });
-  if (known && signedInAs && known.userId !== signedInAs) return { refusal: "IdentityTaken" };
   if (known) return { userId: known.userId, isNew: false };
-  if (signedInAs) {
-    await core.db.identity.create({ data: { ...identity, userId: signedInAs } });
-    return { userId: signedInAs, isNew: false };
-  }
   if (!email) return { refusal: "NoEmail" };
 
   try {

@@ -2,7 +2,7 @@ import type { Workspace } from "@/lib/contracts/accounts";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { actIn, currentWorkspace, type Account, type Actor } from "./actor";
-import { audit } from "./audit";
+import { audit, changesOf } from "./audit";
 
 export type Joiner = Pick<Account, "userId" | "email">;
 
@@ -19,8 +19,10 @@ export const createWorkspace = ({ db }: Core, account: Account, name: string) =>
 
 export const renameWorkspace = ({ db }: Core, actor: Actor, name: string) =>
   db.$transaction(async (tx): Promise<Workspace> => {
-    const { id } = await tx.workspace.update({ where: { id: actor.workspaceId }, data: { name } });
-    await audit(tx, actor, "workspace.rename", id, { name });
+    const id = actor.workspaceId;
+    const before = await tx.workspace.findUniqueOrThrow({ where: { id } });
+    await tx.workspace.update({ where: { id }, data: { name } });
+    await audit(tx, actor, "workspace.rename", id, { name, changes: changesOf(before, { name }) });
     return { id, name, role: actor.role };
   });
 

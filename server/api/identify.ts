@@ -6,7 +6,7 @@ import { accountOfToken } from "../accounts/api-tokens";
 import type { Core } from "../core/core";
 import { BerthError } from "../core/errors";
 import { tokenPrefixes } from "../core/secrets";
-import { accountOfSession } from "./session";
+import { accountOfCookie } from "./session";
 
 /** Browsers say `same-origin` to loopback too, which lets a local Berth be opened as localhost or as 127.0.0.1. */
 function checkOrigin({ config }: Core, { method, headers }: Request): void {
@@ -35,7 +35,7 @@ export async function identify(core: Core, request: Request): Promise<Account> {
   const token = /^bearer\s+(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
   if (token) return accountOfBearer(core, token);
 
-  const account = await accountOfSession(core, request);
+  const account = await accountOfCookie(core, request);
   if (!account)
     throw new BerthError("unauthenticated", "Sign in, or send an API token as Authorization: Bearer.");
   checkOrigin(core, request);

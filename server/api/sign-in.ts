@@ -1,8 +1,9 @@
 import type { NextApiRequest, NextApiResponse } from "next";
+import { signOut } from "../accounts/sessions";
 import type { Core } from "../core/core";
 import { requireDefault } from "./require-default";
-import { cookiesOf } from "./session";
-import { signInOptions } from "./sign-in-options";
+import { accountOfCookie, cookiesOf } from "./session";
+import { signInOptions, type Outcome } from "./sign-in-options";
 
 export const authRoot = "/api/auth";
 
@@ -54,13 +55,16 @@ export async function handleSignIn(core: Core, request: Request): Promise<Respon
   if (req.query.nextauth[0] === "_log") return new Response(null, { status: 204 });
 
   const { res, toResponse } = collectReply();
-  let signedUp = false;
-  const options = signInOptions(core, request, () => (signedUp = true));
+  const outcome: Outcome = {};
+  const options = signInOptions(core, request, outcome);
   // next-auth takes its own URL from the environment alone.
   process.env.NEXTAUTH_URL = core.config.publicUrl + authRoot;
   const nextAuth = requireDefault<typeof import("next-auth")>("next-auth");
   await nextAuth(req as unknown as NextApiRequest, res, options);
+  // Done here, since next-auth would swallow a failure, and clear the cookie of a session that goes on.
+  const leaving = outcome.signingOut && (await accountOfCookie(core, request));
+  if (leaving) await signOut(core, leaving);
   // The page that a newcomer set out from was an invitation or the set-up link, and is spent now.
-  if (signedUp) res.setHeader("location", `${core.config.publicUrl}/agents`);
+  if (outcome.signedUp) res.setHeader("location", `${core.config.publicUrl}/agents`);
   return toResponse();
 }

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { text } from "node:stream/consumers";
-import { resetPassword as setPassword } from "../accounts/password";
 import { createSigning } from "../signing/signing";
 import { checkBooks } from "../tasks/check-books";
 import { exitCodes } from "./exit";
-import { printResult, type OutputOptions } from "./output";
+import { operate } from "./operations";
+import { note, printResult, type OutputOptions } from "./output";
 import { existingStore, withCore } from "./store";
 
 export async function check(options: OutputOptions): Promise<void> {
@@ -14,13 +14,19 @@ export async function check(options: OutputOptions): Promise<void> {
   if (!ok) process.exitCode = exitCodes.failed;
 }
 
+export async function resetLink(email: string, options: OutputOptions): Promise<void> {
+  const link = await operate("createResetLink", email);
+  if (!options.json) note(`Give this link to ${link.email}. It works once, within an hour.`);
+  printResult(options, link, link.url);
+}
+
 export async function resetPassword(
   email: string,
   options: OutputOptions & { stdin?: boolean },
 ): Promise<void> {
   const given = options.stdin ? (await text(process.stdin)).replace(/\r?\n$/, "") : undefined;
   const password = given ?? randomBytes(15).toString("base64url");
-  await withCore(existingStore(), (core) => setPassword(core, email, password));
+  await operate("resetPassword", email, password);
   if (given) printResult(options, { email }, `Changed the password of ${email}.`);
   else printResult(options, { email, password }, `The password of ${email} is now ${password}`);
 }

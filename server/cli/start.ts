@@ -2,6 +2,7 @@ import { setupLink } from "../accounts/sign-up";
 import { loadConfig } from "../core/config";
 import { startHost } from "../host/host";
 import { exitCodes } from "./exit";
+import { serveOperations } from "./operations";
 import type { OutputOptions } from "./output";
 
 /** Resolves at the first SIGTERM or SIGINT. A later SIGINT exits at once, and leaves the tasks to recovery. */
@@ -24,6 +25,7 @@ export async function start({ json, dev }: OutputOptions & { dev?: boolean }): P
   const signalled = stopSignal();
   const { services, stop } = await startHost(config);
   const { log } = services;
+  serveOperations(services);
   // One caller's stray promise must not take every other caller's turn down with it.
   process.on("unhandledRejection", (err) =>
     log.error({ err }, "A promise was rejected, and nothing handled it"),

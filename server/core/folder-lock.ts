@@ -1,9 +1,11 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { realpath, rm } from "node:fs/promises";
-import { connect, createServer } from "node:net";
+import { connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { describeError, OperatorError } from "./errors";
 
 /** The longest socket path that every Unix takes. */
@@ -26,6 +28,29 @@ function isAnswered(path: string): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
+type Answer = (question: string) => Promise<string>;
+
+/** By data folder. */
+const answers = new Map<string, Answer>();
+
+/** Has this process, which holds the folder's lock, answer what `askHolder` asks. */
+export const answerAsHolder = (folder: string, answer: Answer) => void answers.set(folder, answer);
+
+/** Sends a text and reads the reply, which is empty if nobody holds the folder or its holder gives none. */
+export async function askHolder(folder: string, question: string): Promise<string> {
+  const socket = connect(socketPath(await realpath(folder)));
+  socket.write(`${question}\n`);
+  return text(socket).catch(() => "");
+}
+
+function reply(socket: Socket, answer: Answer | undefined): void {
+  const hangUp = () => socket.destroy();
+  if (!answer) return void hangUp();
+  createInterface({ input: socket.unref().on("error", hangUp) })
+    .on("error", hangUp)
+    .once("line", (question) => answer(question).then((text) => socket.end(text), hangUp));
+}
+
 /**
  * Keeps a second process out of the folder, and returns the function that lets go.
  *
@@ -40,10 +65,13 @@ export async function lockFolder(folder: string): Promise<() => void> {
   if (await isAnswered(path)) throw inUse;
   if (process.platform !== "win32") await rm(path, { force: true });
 
-  const server = createServer((socket) => socket.destroy()).unref();
+  const server = createServer((socket) => reply(socket, answers.get(folder))).unref();
   await once(server.listen(path), "listening").catch((error: NodeJS.ErrnoException) => {
     if (error.code === "EADDRINUSE") throw inUse;
     throw new OperatorError(`Cannot lock the data folder ${folder}: ${describeError(error)}.`);
   });
-  return () => void server.close();
+  return () => {
+    answers.delete(folder);
+    server.close();
+  };
 }

@@ -38,6 +38,7 @@ export const tokenPrefixes = {
   card: "berth_card_",
   api: "berth_api_",
   invite: "berth_invite_",
+  reset: "berth_reset_",
 };
 
 export const newToken = (kind: keyof typeof tokenPrefixes) =>

@@ -16,8 +16,8 @@ export interface Signing {
   /** Takes a Card without `signatures`, and returns what goes there. They differ each time, save for `protected`. */
   signCard(card: object): Promise<CardSignature[]>;
 
-  /** With a `secretId`, the token also dies with that secret of the key. */
-  issueAccessToken(grant: { keyId: string; secretId?: string }): Promise<AccessToken>;
+  /** The token also dies with the key's secret `secretId`, or with the session or API token `sponsorId`. */
+  issueAccessToken(grant: { keyId: string; secretId?: string; sponsorId?: string }): Promise<AccessToken>;
   verifyAccessToken(token: string): Promise<JWTPayload>;
 
   /** Each workspace is an issuer of its own, since each decides whom it believes about end users. */
@@ -70,8 +70,8 @@ export async function createSigning(core: Pick<Core, "db" | "secrets" | "config"
 
     signCard: async (card) => signCard(card, await ring.current("card"), `${a2aUrl}/jwks.json`),
 
-    async issueAccessToken({ keyId, secretId }) {
-      const claims = { sub: keyId, client_id: keyId, secret_id: secretId };
+    async issueAccessToken({ keyId, secretId, sponsorId }) {
+      const claims = { sub: keyId, client_id: keyId, secret_id: secretId, sponsor_id: sponsorId };
       const token = await signToken(ring, "access", { ...access, seconds: accessSeconds }, claims);
       return { token, expiresInSeconds: accessSeconds };
     },

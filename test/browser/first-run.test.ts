@@ -111,6 +111,14 @@ test("signing in leads to the page that was asked for, and signing out ends the 
   expect((await page.request.get("/api/v1/me")).status()).toBe(401);
 });
 
+test("somebody who opens localhost is moved to the name that Berth's links have", async () => {
+  const page = await dashboard.open(`${dashboard.url.replace("127.0.0.1", "localhost")}/signup?from=here`);
+  await field(page, "Email").waitFor();
+  expect(page.url()).toBe(`${dashboard.url}/signup?from=here`);
+  const problems = await dashboard.closePages();
+  expect(problems.filter((problem) => !problem.startsWith("Requested http://localhost:"))).toEqual([]);
+});
+
 test("sign-up puts each complaint beside its field", async () => {
   const page = await dashboard.open("/signup");
   await field(page, "Email").fill("nobody");

@@ -1,6 +1,7 @@
 import type { Route } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
 import { createClient } from "@/lib/api-client";
+import { berthJson } from "@/test/support/backups";
 import { newEmail, password, signUp, type Owner } from "@/test/support/owner";
 import {
   button,
@@ -50,7 +51,10 @@ test("an invited viewer joins by the link, is offered no changes, and is then pr
   await sees(await dashboard.open(invitation), "This invitation cannot be used");
 
   await page.reload();
-  await field(page, `Role of ${email}`).selectOption("Member");
+  await field(page, `Role of ${email}`).press("ArrowDown");
+  await sees(dialog(page), `Change the role of ${email}?`);
+  expect((await owner.api.listMembers()).items[0]).toMatchObject({ email, role: "viewer" });
+  await submit(page, "Change role");
   await sees(page, "The role is changed");
   await guest.goto(`/agents/${agent.id}`);
   await soon(offered).toBe(5);
@@ -66,7 +70,7 @@ test("a signed-in person accepts an invitation and switches workspace, while ano
   const [host, guest] = await Promise.all([signUp(dashboard.url), signUp(dashboard.url)]);
   await host.api.renameWorkspace({ body: { name: "Theirs" } });
   await guest.api.renameWorkspace({ body: { name: "Mine" } });
-  await host.createAgent({ name: "Their agent" });
+  const theirs = await host.createAgent({ name: "Their agent" });
   const earlier = await dashboard.open("/agents/new?template=echo", guest);
   await button(earlier, "Workspace: Mine").waitFor();
 
@@ -82,9 +86,28 @@ test("a signed-in person accepts an invitation and switches workspace, while ano
   await pickFromMenu(page, "Workspace: Theirs", "Mine");
   await link(page, "Echo").waitFor();
   expect((await host.api.listAgents()).items).toHaveLength(1);
+
+  await page.goto(`/agents/${theirs.id}/versions`);
+  await button(page, "Switch workspace").click();
+  await page.getByRole("heading", { name: "Their agent" }).waitFor();
+  expect(new URL(page.url()).pathname).toBe(`/agents/${theirs.id}/versions`);
 });
 
-test("an API token works until it is revoked, and the audit log has both", async () => {
+test("an invitation for another address offers to switch account, and a refused sign-out says so", async () => {
+  const email = newEmail();
+  const { url } = await admin.api.createInvitation({ body: { role: "viewer", email } });
+  const page = await dashboard.open(url, admin);
+  await sees(page, `This invitation is for ${email}`);
+  expect(await button(page, "Accept invitation").count()).toBe(0);
+
+  await page.route("**/api/auth/signout", (route) => route.fulfill({ status: 503, json: {} }), { times: 1 });
+  await button(page, "Sign out and switch account").click();
+  await sees(page, "Signing out failed, and you are still signed in.");
+  await button(page, "Sign out and switch account").click();
+  expect(await field(page, "Email").inputValue()).toBe(email);
+});
+
+test("an API token is revoked with one that it made, and a search of the audit log finds both", async () => {
   const page = await dashboard.open("/settings/tokens", admin);
   await button(page, "New token").click();
   await submit(page, "Create token", { Name: "Nightly job" });
@@ -92,12 +115,28 @@ test("an API token works until it is revoked, and the audit log has both", async
   await button(page, "Done").click();
   expect((await api.getMe()).email).toBe(admin.email);
 
+  const { token } = await api.createToken({ body: { name: "Offspring" } });
+  await page.reload();
+  await sees(row(page, "Offspring"), "made by Nightly job");
+
   await button(page, "Revoke Nightly job").click();
+  await dialog(page)
+    .getByRole("checkbox", { name: /^Also revoke the 1 token/ })
+    .check();
   await submit(page, "Revoke");
   await gone(dialog(page));
   await expect(api.getMe()).rejects.toMatchObject({ status: 401 });
+  await expect(createClient({ baseUrl: dashboard.url, token }).getMe()).rejects.toMatchObject({
+    status: 401,
+  });
   await link(page, "Audit log").click();
-  await soon(() => row(page.getByRole("table", { name: "Audit log" }), "Nightly job").count()).toBe(2);
+  await field(page, "Search the log").fill("revoked");
+  await soon(() =>
+    page.getByRole("table", { name: "Audit log" }).locator("td:first-child").allInnerTexts(),
+  ).toEqual([
+    `${admin.email} revoked the API token “Offspring”, together with “Nightly job”.`,
+    `${admin.email} revoked the API token “Nightly job”.`,
+  ]);
 });
 
 test("a change of password keeps this session and ends the others", async () => {
@@ -115,6 +154,17 @@ test("a change of password keeps this session and ends the others", async () => 
   await link(page, "Tasks").click();
   await sees(page, "No tasks yet");
   await elsewhere.waitForURL("/login");
+});
+
+test("a reset link signs its reader in, who then ends that session from the account page", async () => {
+  const { email } = await signUp(dashboard.url);
+  const page = await dashboard.open((await berthJson(["reset-link", email], dashboard.berth.settings)).url);
+  await field(page, "New password").fill("a brand new one");
+  await page.keyboard.press("Enter");
+  await pickFromMenu(page, /^Account/, "Your account");
+  await button(page, "End this session").click();
+  await submit(page, "End");
+  await sees(page, "Ask whoever runs this Berth for a reset link");
 });
 
 /** Changes the password, and holds back the sign-in that follows until the page has met its ended session. */

@@ -4,6 +4,7 @@ import { caller, userMessage } from "./caller";
 import { gate, startHttpServer } from "./http-server";
 import { startModelServer } from "./model-server";
 import { signUp } from "./owner";
+import { signedIn } from "./session";
 
 /** What text columns, line readers and JSON parsers get wrong. */
 const awkwardText = "nul \u0000, half \ud800, lines \u2028\r\n, 契約 🚢, quotes '\"\\";
@@ -26,6 +27,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
 
   const owner = await signUp(url, { email: "owner@example.test" });
   const { api } = owner;
+  await signedIn(url, owner);
   const wrongPassword = newSecret("wrong");
   await fetch(`${url}/api/v1/tokens`, {
     method: "POST",

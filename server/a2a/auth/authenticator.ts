@@ -1,4 +1,6 @@
+import { actsAsMember } from "../../accounts/credentials";
 import type { Core } from "../../core/core";
+import type { Db } from "../../core/database";
 import { BerthError } from "../../core/errors";
 import { hashToken } from "../../core/secrets";
 import { isAhead, isLive } from "../../signing/key-validity";
@@ -46,10 +48,11 @@ const callerOf = (key: Key, grant: Grant, identity?: Caller["identity"]): Caller
   grant,
 });
 
-async function proven({ key, prove }: Claim): Promise<{ key: Key; grant: Grant }> {
+async function proven(db: Db, { key, prove }: Claim): Promise<{ key: Key; grant: Grant }> {
   if (!key || !isLive(key)) throw notAccepted();
   const grant = await prove();
   if (!honours(key, grant)) throw notAccepted();
+  if (grant.sponsorId && !(await actsAsMember(db, key.workspaceId, grant.sponsorId))) throw notAccepted();
   return { key, grant };
 }
 
@@ -71,7 +74,7 @@ export function createAuthenticator(deps: Core & { signing: Signing }): Authenti
   const countCardRead = createRateLimit();
 
   async function admit(claim: Claim) {
-    const admitted = await proven(claim);
+    const admitted = await proven(db, claim);
     countCall(admitted.key);
     lastUse.note(admitted.key.id);
     return admitted;
@@ -117,7 +120,7 @@ export function createAuthenticator(deps: Core & { signing: Signing }): Authenti
       const { key, grant } =
         "cardToken" in by
           ? await cardHolder(by.cardToken)
-          : await proven(await claimOf({ ...checks, findKey: load }, by.headers));
+          : await proven(db, await claimOf({ ...checks, findKey: load }, by.headers));
       countCardRead(key);
       return callerOf(key, grant);
     },

@@ -12,6 +12,8 @@ export interface HeaderReader {
 export interface Grant {
   /** The secret that was shown, or that a token was issued for. */
   secretId?: string;
+  /** The session or API token that a playground token was fetched with, which must go on acting as a member. */
+  sponsorId?: string;
   /** The trusted issuer that vouched for the caller. */
   issuerId?: string;
   /** When the first of the tokens that were shown runs out, in milliseconds since the epoch. */

@@ -40,8 +40,8 @@ async function claimByAccessToken(
     key: isUuid(keyId) ? await findKey({ by: "id", value: keyId }) : null,
     async prove() {
       const claims = await signing.verifyAccessToken(token).catch(refusing("The access token", notAccepted));
-      const secretId = typeof claims.secret_id === "string" ? claims.secret_id : undefined;
-      return { secretId, expiresAt: Number(claims.exp) * 1000 };
+      const { secret_id: secretId, sponsor_id: sponsorId } = claims as Record<string, string | undefined>;
+      return { secretId, sponsorId, expiresAt: Number(claims.exp) * 1000 };
     },
   };
 }

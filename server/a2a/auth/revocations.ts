@@ -1,3 +1,4 @@
+import { actsAsMember } from "../../accounts/credentials";
 import type { Core } from "../../core/core";
 import type { BerthError } from "../../core/errors";
 import { startLoop } from "../../core/loop";
@@ -23,8 +24,13 @@ export function watchRevocations({ db, log }: Pick<Core, "db" | "log">) {
     const keys = new Map(rows.map((key) => [key.id, key]));
     const error = unauthenticated("The credential has been revoked or replaced, or its key has expired.");
     for (const watcher of watched) {
-      const key = keys.get(watcher.caller.keyId);
-      if (!(key && honours(key, watcher.caller.grant)) && watchers.delete(watcher)) watcher.onEnd(error);
+      const { keyId, workspaceId, grant } = watcher.caller;
+      const key = keys.get(keyId);
+      const good =
+        key &&
+        honours(key, grant) &&
+        (!grant.sponsorId || (await actsAsMember(db, workspaceId, grant.sponsorId)));
+      if (!good && watchers.delete(watcher)) watcher.onEnd(error);
     }
   });
 

@@ -2,12 +2,16 @@ import type { accountRoutes } from "@/lib/contracts/accounts";
 import { actIn, type Account } from "../../accounts/actor";
 import { createToken, deleteToken, listTokens } from "../../accounts/api-tokens";
 import { audit } from "../../accounts/audit";
+import { connectIdentity, disconnectIdentity } from "../../accounts/identities";
 import { changePassword, checkPassword } from "../../accounts/password";
+import { findResetLink, redeemResetLink } from "../../accounts/password-reset";
+import { endOtherSessions, endSession, listSessions } from "../../accounts/sessions";
 import { hasAccounts, signUp } from "../../accounts/sign-up";
 import { describeAccount, switchWorkspace } from "../../accounts/workspaces";
 import { BerthError, invalid } from "../../core/errors";
 import type { ApiDeps, Handlers } from "../handler";
 import { identify, wantedWorkspaceId } from "../identify";
+import { locate } from "../locate";
 import { openApiDocument } from "../openapi";
 import { outsideProviders } from "../sign-in-providers";
 
@@ -40,6 +44,19 @@ export function accountHandlers(deps: ApiDeps): Handlers<typeof accountRoutes> {
     signUp: ({ body }) => signUp(deps, body),
     getMe: ({ account, workspaceId }) => describeAccount(deps, account, workspaceId),
     changePassword: ({ account, body }) => changePassword(deps, account, body),
+    previewPasswordReset: ({ body }) => findResetLink(deps, body.token),
+    resetPassword: ({ body }) => redeemResetLink(deps, body),
+
+    listSessions: ({ account }) => listSessions(deps, account),
+    endSession: ({ account, id }) => endSession(deps, account, id),
+    endOtherSessions: ({ account }) => endOtherSessions(deps, account),
+    connectIdentity: ({ account, body }) => connectIdentity(deps, account, body.proof),
+    disconnectIdentity({ account, provider }) {
+      const offered = outsideProviders(deps).map(({ id }) => id);
+      return disconnectIdentity(deps, account, provider, offered);
+    },
+
+    locate: ({ account, id }) => locate(deps, account, id),
     switchWorkspace: ({ account, body }) => switchWorkspace(deps, account, body.workspaceId),
 
     async createToken({ request, body }) {
@@ -49,7 +66,7 @@ export function accountHandlers(deps: ApiDeps): Handlers<typeof accountRoutes> {
       return createToken(deps, actIn(account, workspaceId), body.name);
     },
     listTokens: ({ actor, query }) => listTokens(deps, actor, query),
-    deleteToken: ({ actor, id }) => deleteToken(deps, actor, id),
+    deleteToken: ({ actor, id, query }) => deleteToken(deps, actor, id, query),
 
     listSigningKeys: async () => ({ items: await signing.listKeys(), nextCursor: null }),
     async rotateSigningKeys({ actor, body }) {

@@ -6,7 +6,8 @@ export function playgroundHandlers(deps: ApiDeps): Handlers<typeof playgroundRou
   return {
     async openPlayground({ actor, id }) {
       const keyId = await playgroundKeyId(deps, actor, id);
-      const { token, expiresInSeconds } = await deps.signing.issueAccessToken({ keyId });
+      const sponsorId = actor.sessionId ?? actor.tokenId;
+      const { token, expiresInSeconds } = await deps.signing.issueAccessToken({ keyId, sponsorId });
       return { keyId, token, expiresAt: new Date(Date.now() + expiresInSeconds * 1000) };
     },
   };

@@ -1,5 +1,6 @@
 import type { teamRoutes } from "@/lib/contracts/team";
-import { listAudit } from "../../accounts/audit";
+import { areLoopbackTwins } from "@/lib/loopback";
+import { listAudit } from "../../accounts/audit-log";
 import {
   acceptInvitation,
   createInvitation,
@@ -12,6 +13,14 @@ import { createWorkspace, renameWorkspace } from "../../accounts/workspaces";
 import { deleteWorkspace, previewWorkspaceDeletion } from "../deletion";
 import type { ApiDeps, Handlers } from "../handler";
 
+/** Where links should lead: the public URL, but by the name for this machine that the asker is signed in at. */
+function siteFor({ config }: ApiDeps, request: Request): string {
+  const asked = `http://${request.headers.get("host")}`;
+  return URL.canParse(asked) && areLoopbackTwins(asked, config.publicUrl)
+    ? new URL(asked).origin
+    : config.publicUrl;
+}
+
 export const teamHandlers = (deps: ApiDeps): Handlers<typeof teamRoutes> => ({
   createWorkspace: ({ account, body }) => createWorkspace(deps, account, body.name),
   renameWorkspace: ({ actor, body }) => renameWorkspace(deps, actor, body.name),
@@ -21,9 +30,12 @@ export const teamHandlers = (deps: ApiDeps): Handlers<typeof teamRoutes> => ({
 
   listMembers: ({ actor, query }) => listMembers(deps, actor, query),
   updateMember: ({ actor, id, body }) => changeRole(deps, actor, id, body.role),
-  removeMember: ({ actor, id }) => removeMember(deps, actor, id),
+  removeMember: ({ actor, id, query }) => removeMember(deps, actor, id, query),
 
-  createInvitation: ({ actor, body }) => createInvitation(deps, actor, body),
+  async createInvitation({ actor, body, request }) {
+    const invitation = await createInvitation(deps, actor, body);
+    return { ...invitation, url: `${siteFor(deps, request)}/invite/${invitation.token}` };
+  },
   listInvitations: ({ actor, query }) => listInvitations(deps, actor, query),
   deleteInvitation: ({ actor, id }) => deleteInvitation(deps, actor, id),
   previewInvitation: ({ body }) => findInvitation(deps.db, body.token),

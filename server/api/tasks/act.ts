@@ -2,11 +2,24 @@
 import type { Actor } from "../../accounts/actor";
 import { audit } from "../../accounts/audit";
 import { BerthError } from "../../core/errors";
+import { findTaskOwners } from "../../tasks/reports/owners";
 import type { Approval } from "../../tasks/runtime";
 import type { ApiDeps } from "../handler";
+import { withNames } from "../names";
 
-export const cancelTask = ({ tasks }: ApiDeps, actor: Actor, id: string) =>
-  tasks.cancel({ workspaceId: actor.workspaceId }, id, (tx) => audit(tx, actor, "task.cancel", id));
+/** The audit log outlives the task, so it gets the names of the agent and the key, and none of the task's content. */
+async function namesOf({ db }: ApiDeps, { workspaceId }: Actor, id: string) {
+  const owners = await findTaskOwners(db, [workspaceId], id);
+  const [named] = owners ? await withNames(db, [owners]) : [];
+  return { agentName: named?.agentName, keyName: named?.keyName };
+}
+
+export async function cancelTask(deps: ApiDeps, actor: Actor, id: string) {
+  const names = await namesOf(deps, actor, id);
+  return deps.tasks.cancel({ workspaceId: actor.workspaceId }, id, (tx) =>
+    audit(tx, actor, "task.cancel", id, names),
+  );
+}
 
 /** A task that has ended meanwhile does not stop the others from being canceled. */
 export async function cancelTasks(deps: ApiDeps, actor: Actor, ids: string[]) {
@@ -24,12 +37,16 @@ export async function cancelTasks(deps: ApiDeps, actor: Actor, ids: string[]) {
   return { canceled, refused };
 }
 
-export const decideApproval = (
-  { tasks }: ApiDeps,
+export async function decideApproval(
+  deps: ApiDeps,
   actor: Actor,
   id: string,
   decision: Omit<Approval, "by">,
-) =>
-  tasks.decideApproval(actor.workspaceId, id, { ...decision, by: actor.email }, (tx) =>
-    audit(tx, actor, decision.approved ? "tool-call.approve" : "tool-call.deny", id, decision),
+) {
+  const { workspaceId, email } = actor;
+  const { awaitedCall } = await deps.tasks.get({ workspaceId }, id);
+  const detail = { ...decision, tool: awaitedCall?.tool, ...(await namesOf(deps, actor, id)) };
+  return deps.tasks.decideApproval(workspaceId, id, { ...decision, by: email }, (tx) =>
+    audit(tx, actor, decision.approved ? "tool-call.approve" : "tool-call.deny", id, detail),
   );
+}

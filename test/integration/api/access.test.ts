@@ -3,12 +3,15 @@ import { randomUUID } from "node:crypto";
 import { beforeAll, describe, expect, test } from "vitest";
 import { createClient } from "@/lib/api-client";
 import { routes } from "@/lib/contracts/routes";
+import { proveIdentity } from "@/server/accounts/identities";
+import { createResetLink } from "@/server/accounts/password-reset";
 import { eventually, startBerth } from "@/test/support/berth";
 import { caller, userMessage } from "@/test/support/caller";
 import { startMcpServer } from "@/test/support/mcp-server";
 import { startModelServer } from "@/test/support/model-server";
 import { newEmail, password, signUp } from "@/test/support/owner";
 import { startReceiver } from "@/test/support/receiver";
+import { signedIn } from "@/test/support/session";
 
 /** In the name of everything in the workspace that is walked. */
 const mark = "Zanzibar";
@@ -23,7 +26,15 @@ const walk = {
   getOpenApi: ["anyone"],
   signUp: ["anyone", () => ({ body: { email: newEmail(), password } })],
   previewInvitation: ["anyone", (t) => ({ body: { token: t.invitation.token } })],
+  previewPasswordReset: ["anyone", (t) => ({ body: { token: t.resetToken } })],
+  resetPassword: ["anyone", (t) => ({ body: { token: t.resetToken, newPassword: password } })],
   getMe: ["account"],
+  listSessions: ["account"],
+  endSession: ["account", (t) => ({ params: t.viewersSession })],
+  endOtherSessions: ["account"],
+  connectIdentity: ["account", (t) => ({ body: { proof: t.viewersProof } })],
+  disconnectIdentity: ["account", () => ({ params: { provider: "github" } })],
+  locate: ["account", (t) => ({ params: t.task })],
   changePassword: ["account", () => ({ body: { currentPassword: password, newPassword: password } })],
   switchWorkspace: ["account", () => ({ body: { workspaceId: owner.workspaceId } })],
   createToken: ["account", () => ({ body: { name: "Walker", workspaceId: owner.workspaceId } })],
@@ -174,6 +185,9 @@ async function furnish() {
     waiting: (await api.listApprovals()).items,
     delivery: await eventually(async () => (await api.listDeliveries()).items[0] ?? null),
     invitation: await api.createInvitation({ body: { role: "viewer", email: `${mark}@example.test` } }),
+    resetToken: (await createResetLink(berth.services, outsider.email)).url.split("/").at(-1),
+    viewersSession: (await (await signedIn(berth.url, viewer)).api().listSessions()).items[0],
+    viewersProof: await proveIdentity(berth.services, viewer.id, { provider: "github", subject: "1" }),
     viewersToken: await viewer.api.createToken({ body: { name } }),
   };
 }
@@ -221,7 +235,9 @@ test.each(open("admin"))("an owner may not %s", async (route) => {
 
 describe("another workspace", () => {
   const inWorkspace = open("viewer", "member", "owner");
-  const byId = inWorkspace.filter((route) => routes[route].path.includes("{id}"));
+  const byId = [...inWorkspace, "locate", "endSession"].filter((route) =>
+    routes[route].path.includes("{id}"),
+  );
 
   test.each(byId)("cannot tell a foreign id from a missing or malformed one in %s", async (route) => {
     const foreign = await call(route, outsider.token);

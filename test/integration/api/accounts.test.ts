@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
 import { createClient } from "@/lib/api-client";
-import { resetPassword } from "@/server/accounts/password";
+import { resetPassword } from "@/server/accounts/password-reset";
 import { setupLink } from "@/server/accounts/sign-up";
 import { eventually, startBerth } from "@/test/support/berth";
 import { answerOf, caller } from "@/test/support/caller";

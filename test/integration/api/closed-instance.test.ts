@@ -135,7 +135,7 @@ describe("signing in with OpenID Connect", () => {
     expect(await newSession(berth.url).signIn({ email: me.email, password })).toBeNull();
   });
 
-  test("joins an existing account only when that account is signed in", async () => {
+  test("joins an existing account only when that account asks for it", async () => {
     const claims = { sub: "admin", email: admin.email };
     const { url } = await admin.api.createInvitation({ body: { role: "viewer" } });
     const unconnected = await viaIssuer(claims, { from: url });
@@ -144,7 +144,8 @@ describe("signing in with OpenID Connect", () => {
 
     const session = newSession(berth.url);
     await session.signIn(admin);
-    await viaIssuer(claims, { session });
+    const { page, api } = await viaIssuer(claims, { session, from: "/settings/account" });
+    await api.connectIdentity({ body: { proof: new URL(page, publicUrl).searchParams.get("proof") } });
     expect(await (await viaIssuer(claims)).api.getMe()).toMatchObject({ id: admin.id, identities: ["oidc"] });
   });
 

@@ -5,7 +5,7 @@ import { eventually, startBerth } from "@/test/support/berth";
 import { caller } from "@/test/support/caller";
 import { gate, startModelServer } from "@/test/support/model-server";
 import { newEmail, password, refusal, signUp } from "@/test/support/owner";
-import { newSession } from "@/test/support/session";
+import { newSession, signedIn } from "@/test/support/session";
 
 let berth, stranger, owner;
 
@@ -32,6 +32,13 @@ describe("an invitation", () => {
     const results = await Promise.allSettled([join(token), join(token)]);
     expect(results.flatMap((result) => result.value?.workspaceId ?? [])).toEqual([owner.workspaceId]);
     expect(await berth.services.db.user.count()).toBe(before + 1);
+  });
+
+  test("leads to the name for this machine that its maker is signed in at", async () => {
+    const twin = berth.url.replace("127.0.0.1", "localhost");
+    const { url } = await owner.at(twin).api.createInvitation({ body: { role: "viewer" } });
+    expect(new URL(url).origin).toBe(twin);
+    await join(url.split("/").at(-1));
   });
 
   test("for one address refuses any other, and is still good afterwards", async () => {
@@ -108,6 +115,19 @@ describe("members", () => {
     await Promise.allSettled([first.api.leaveWorkspace(), second.api.leaveWorkspace()]);
     expect(await berth.services.db.membership.count({ where: { workspaceId: first.workspaceId } })).toBe(1);
   });
+});
+
+test("a task, an agent and a key are found in another of the account's workspaces, but not by a token", async () => {
+  const agent = await owner.createAgent();
+  const key = await owner.issueKey(agent.id);
+  const task = await caller(key).send("Hello");
+  const guest = await signUp(berth.url);
+  const api = (await signedIn(berth.url, guest)).api({ workspaceId: guest.workspaceId });
+  expect(await refusal(api.locate({ params: task }))).toMatchObject({ status: 404 });
+
+  await api.acceptInvitation({ body: await invite({ role: "viewer" }) });
+  for (const params of [task, agent, key]) expect((await api.locate({ params })).id).toBe(owner.workspaceId);
+  expect(await refusal(guest.api.locate({ params: task }))).toMatchObject({ status: 404 });
 });
 
 test("deleting a workspace says what will go, stops its work, and leaves nothing of it", async () => {

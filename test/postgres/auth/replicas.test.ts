@@ -5,6 +5,7 @@ import { caller } from "@/test/support/caller";
 import { signUp } from "@/test/support/owner";
 import { accessTokenOf, openStreamOf, statusWith } from "@/test/support/probes";
 import { openSocket } from "@/test/support/protocol/socket";
+import { signedIn, statusOf } from "@/test/support/session";
 
 const here = await startBerth();
 const there = await startBerth({ ...here.settings, PORT: undefined, BERTH_PUBLIC_URL: here.url });
@@ -31,6 +32,16 @@ test("a revocation closes the key's streams and sockets on another replica", asy
   await owner.api.revokeKey({ params: { id: issued.id } });
   await expect(stream.rest).rejects.toThrow("revoked");
   expect((await socket.closed).code).toBe(1008);
+});
+
+test("a sign-out holds at once on another replica, for the cookie and for its playground token", async () => {
+  const session = await signedIn(here.url, owner);
+  const { token } = await session.api().openPlayground({ params: agent });
+  const copy = session.copy(there.url);
+  const statuses = () => Promise.all([statusOf(copy), statusWith(there.url, token)]);
+  expect(await statuses()).toEqual([200, 200]);
+  await session.submit("signout");
+  expect(await statuses()).toEqual([401, 401]);
 });
 
 test("a saved version shows on another replica's Card at once, and in its calls within a second", async () => {

@@ -5,8 +5,9 @@ import { createClient } from "@/lib/api-client";
 import { version } from "@/package.json";
 import { createSecrets } from "@/server/core/secrets";
 import { backUp, berthJson, fixtures, keyAt, restored, tablesIn } from "@/test/support/backups";
-import { eventually, openTestCore, runBerth, startBerth } from "@/test/support/berth";
+import { eventually, openTestCore, runBerth, spawnBerth, startBerth } from "@/test/support/berth";
 import { caller } from "@/test/support/caller";
+import { signUp } from "@/test/support/owner";
 import { query } from "@/test/support/postgres";
 import { newEmbeddedStore } from "@/test/support/stores";
 
@@ -58,6 +59,30 @@ test("reset-password makes one up or takes one, and the old one stops working", 
     code: 1,
     stderr: "berth: No account has the address nobody@example.test.\n",
   });
+});
+
+test("reset-link works while Berth has the embedded store open, for whoever has its secret", async () => {
+  const berth = await spawnBerth(await newEmbeddedStore());
+  const { PORT, ...settings } = berth.settings;
+  const { email } = await signUp(berth.url);
+  const [made, unknown, stranger] = await Promise.all([
+    runBerth(["reset-link", email.toUpperCase()], settings),
+    runBerth(["reset-link", "nobody@example.test"], settings),
+    runBerth(["reset-link", email], { ...settings, BERTH_SECRET: "x".repeat(32) }),
+  ]);
+  expect([unknown, stranger]).toMatchObject([
+    { code: 1, stderr: "berth: No account has the address nobody@example.test.\n" },
+    { code: 1, stderr: expect.stringContaining("BERTH_SECRET is not the secret") },
+  ]);
+
+  const [site, token] = made.stdout.split("/reset/");
+  expect(site).toBe(berth.url);
+  const api = createClient({ baseUrl: berth.url });
+  await api.resetPassword({ body: { token, newPassword: "a fresh password" } });
+  expect(await api.createToken({ body: { name: "Try", email, password: "a fresh password" } })).toMatchObject(
+    { email },
+  );
+  await berth.kill();
 });
 
 test("rotate-signing-keys reaches a running Berth, which goes on publishing the old keys", async () => {

@@ -1,0 +1,105 @@
+/** What each entry of the audit log says. Entries are kept for good, so any field of a detail may be missing. */
+import type { JsonObject } from "@/lib/content";
+import { describeChanges, describeValues } from "./audit-values";
+
+interface Entry {
+  actorEmail: string;
+  action: string;
+  targetId: string | null;
+  detail: JsonObject;
+}
+
+/** Text about a field, or nothing where the entry lacks it. */
+const about = (value: unknown, say: (text: string) => string) => (value ? say(String(value)) : "");
+
+const named = (noun: string, name: unknown) => `the ${noun}${about(name, (text) => ` “${text}”`)}`;
+const asRole = ({ role }: JsonObject) =>
+  about(role, (text) => ` as ${text === "owner" ? "an" : "a"} ${text}`);
+const invitee = ({ email }: JsonObject) => email ?? "anybody with the link";
+const signIn = ({ provider }: JsonObject) => (provider === "github" ? "GitHub" : "single sign-on");
+const ofAgent = ({ agentName }: JsonObject) => about(agentName, (name) => ` of ${named("agent", name)}`);
+
+const agent = ({ name }: JsonObject) => named("agent", name);
+const key = (detail: JsonObject) => named("key", detail.name) + ofAgent(detail);
+const provider = ({ name }: JsonObject) => named("provider", name);
+const mcpServer = ({ name }: JsonObject) => named("MCP server", name);
+
+const task = (detail: JsonObject, { targetId }: Entry) =>
+  `task ${targetId?.slice(-8)}${ofAgent(detail)}${about(detail.keyName, (name) => `, sent with ${named("key", name)}`)}`;
+
+const toolCall = (detail: JsonObject, entry: Entry) =>
+  `${about(detail.tool, (tool) => `a call of “${tool}”`) || "a tool call"} in ${task(detail, entry)}` +
+  about(detail.reason, (reason) => `: “${reason}”`);
+
+/** What the actor did. */
+const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
+  "workspace.create": ({ name }) => `created ${named("workspace", name)}`,
+  "workspace.rename": (d) => `renamed the workspace${describeChanges(d, "name") || ` to “${d.name}”`}`,
+
+  "member.join": (d) => `joined${asRole(d)}`,
+  "member.update": (d) => `changed the role of ${d.email}${describeChanges(d, "role") || ` to ${d.role}`}`,
+  "member.remove": (d) => `removed ${d.email}${about(d.role, (role) => ` (${role})`)}`,
+  "member.leave": () => "left the workspace",
+  "invitation.create": (d) => `invited ${invitee(d)}${asRole(d)}`,
+  "invitation.delete": (d) =>
+    `withdrew ${d.role ? `the invitation for ${invitee(d)}${asRole(d)}` : "an invitation"}`,
+
+  "token.create": (d) =>
+    `created ${named("API token", d.name)}${about(d.madeBy, (name) => `, using ${named("token", name)}`)}`,
+  "token.delete": (d, { actorEmail }) =>
+    `revoked ${named("API token", d.name)}` +
+    about(d.email !== actorEmail && d.email, (email) => ` of ${email}`) +
+    about(d.revokedWith, (name) => `, together with “${name}”`),
+  "password.change": () => "changed their password",
+  "password.reset-link": () => "was given a link to reset their password, by the operator",
+  "password.reset": (d) =>
+    d.byLink ? "reset their password with a link" : "had their password reset by the operator",
+  "session.end": () => "ended one of their sessions",
+  "session.end-others": () => "signed out everywhere else",
+  "identity.connect": (d) =>
+    `connected ${signIn(d)}${about(d.identity, (who) => ` (${who})`)} to their account`,
+  "identity.disconnect": (d) => `disconnected ${signIn(d)} from their account`,
+
+  "agent.create": (d) => `created ${agent(d)}`,
+  "agent.update": (d) => `saved version ${d.version} of ${agent(d)}${describeValues(d)}`,
+  "agent.rollback": (d) => `rolled ${agent(d)} back to version ${d.restoredVersion}${describeValues(d)}`,
+  "agent.publish": (d) =>
+    `made ${agent(d)} public as “${d.slug}”${describeValues({ changes: d.changes ?? {} })}`,
+  "agent.unpublish": (d) => `made ${agent(d)} private`,
+  "agent.pause": (d) => `paused ${agent(d)}`,
+  "agent.resume": (d) => `resumed ${agent(d)}`,
+  "agent.delete": (d) => `deleted ${agent(d)}`,
+  "root-agent.set": (d) =>
+    d.slug ? `put ${named("public agent", d.slug)} at the root` : "took the root agent away",
+
+  "key.create": (d) => `issued ${key(d)}${describeValues(d)}`,
+  "key.update": (d) => `changed ${key(d)}${describeValues(d)}`,
+  "key.rotate": (d) => `rotated ${key(d)}${describeValues(d)}`,
+  "key.revoke": (d) => `revoked ${key(d)}`,
+  "key.inspect": (d) =>
+    d.minutes
+      ? `turned the inspector on for ${key(d)}, for ${d.minutes} min`
+      : `turned the inspector off for ${key(d)}`,
+  "key.trust-issuer": (d) => `made ${key(d)} trust an issuer${describeValues(d)}`,
+  "key.distrust-issuer": (d) => `took the trusted issuer away from ${key(d)}`,
+
+  "provider.create": (d) => `added ${provider(d)}${describeValues(d)}`,
+  "provider.update": (d) => `changed ${provider(d)}${describeValues(d)}`,
+  "provider.delete": (d) => `deleted ${provider(d)}`,
+  "mcp-server.create": (d) => `added ${mcpServer(d)}${describeValues(d)}`,
+  "mcp-server.update": (d) => `changed ${mcpServer(d)}${describeValues(d)}`,
+  "mcp-server.delete": (d) => `deleted ${mcpServer(d)}`,
+
+  "task.cancel": (d, entry) => `canceled ${task(d, entry)}`,
+  "tool-call.approve": (d, entry) => `approved ${toolCall(d, entry)}`,
+  "tool-call.deny": (d, entry) => `denied ${toolCall(d, entry)}`,
+  "delivery.repeat": (d) => `sent a webhook delivery${ofAgent(d)} again`,
+  "signing-keys.rotate": (d) =>
+    `rotated the signing keys${d.discardOld ? ", and discarded the old ones" : ""}`,
+};
+
+export function sentenceOf(entry: Entry): string {
+  // A newer replica may have written an action that this one does not know.
+  const deed = deeds[entry.action]?.(entry.detail, entry) ?? `did ${entry.action}`;
+  return `${entry.actorEmail} ${deed}.`;
+}
