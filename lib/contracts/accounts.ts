@@ -15,7 +15,7 @@ export const password = z.string().max(1000);
 export const linkToken = z.string().trim().max(200);
 
 /** `true` or `false` in a query. */
-export const flag = z.stringbool().default(false);
+export const flag = z.stringbool().optional();
 
 export const instance = z.object({
   signup: z.enum(["open", "invite"]),
@@ -200,6 +200,7 @@ export const accountRoutes = defineRoutes({
     access: "viewer",
     summary: "Revoke an API token, and if asked those that it made",
     query: z.object({ withDescendants: flag }),
+    warns: true,
   },
   listSigningKeys: {
     method: "GET",

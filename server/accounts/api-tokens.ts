@@ -5,6 +5,7 @@ import { BerthError } from "../core/errors";
 import type { ApiToken } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
 import { hashToken, newToken } from "../core/secrets";
+import { named, type Warn } from "../core/warnings";
 import { findAccount, noSuch, type Account, type Actor } from "./actor";
 import { audit } from "./audit";
 import { isUseStale } from "./credentials";
@@ -75,13 +76,21 @@ export async function listTokens({ db }: Core, actor: Actor, query: PageQuery) {
   );
 }
 
-/** Returns the descendants that go on working. */
-export const deleteToken = ({ db }: Core, actor: Actor, id: string, { withDescendants = false }) =>
+/** Its descendants stay unless they are asked for, since making the next token is how one is rotated. */
+export const deleteToken = (
+  { db }: Core,
+  actor: Actor,
+  id: string,
+  withDescendants: boolean | undefined,
+  warn: Warn,
+) =>
   db.$transaction(async (tx) => {
     const where = { id, ...inCareOf(actor) };
     const include = { membership: { include: { user: true } } };
     const token = (await tx.apiToken.findUnique({ where, include })) ?? noSuch("token");
     const { descendants } = lineageOf(token, await lockTokens(tx, token));
+    if (withDescendants === undefined && descendants.length > 0)
+      warn([`This does not revoke ${named("token", descendants)}, which came from it.`]);
     for (const each of [token, ...(withDescendants ? descendants : [])]) {
       await tx.apiToken.deleteMany({ where: { id: each.id } });
       await audit(tx, actor, "token.delete", each.id, {
@@ -90,7 +99,6 @@ export const deleteToken = ({ db }: Core, actor: Actor, id: string, { withDescen
         revokedWith: each === token ? undefined : token.name,
       });
     }
-    return withDescendants ? [] : descendants;
   });
 
 export async function accountOfToken({ db }: Core, token: string): Promise<Account | null> {

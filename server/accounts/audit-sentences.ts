@@ -1,6 +1,6 @@
 /** What each entry of the audit log says. Entries are kept for good, so any field of a detail may be missing. */
 import type { JsonObject } from "@/lib/content";
-import { describeChanges, describeValues } from "./audit-values";
+import { describeChange, describeValues } from "./audit-values";
 
 interface Entry {
   actorEmail: string;
@@ -34,10 +34,10 @@ const toolCall = (detail: JsonObject, entry: Entry) =>
 /** What the actor did. */
 const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "workspace.create": ({ name }) => `created ${named("workspace", name)}`,
-  "workspace.rename": (d) => `renamed the workspace${describeChanges(d, "name") || ` to “${d.name}”`}`,
+  "workspace.rename": (d) => `renamed the workspace${describeChange(d, "name") || ` to “${d.name}”`}`,
 
   "member.join": (d) => `joined${asRole(d)}`,
-  "member.update": (d) => `changed the role of ${d.email}${describeChanges(d, "role") || ` to ${d.role}`}`,
+  "member.update": (d) => `changed the role of ${d.email}${describeChange(d, "role") || ` to ${d.role}`}`,
   "member.remove": (d) => `removed ${d.email}${about(d.role, (role) => ` (${role})`)}`,
   "member.leave": () => "left the workspace",
   "invitation.create": (d) => `invited ${invitee(d)}${asRole(d)}`,
@@ -64,7 +64,8 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "agent.update": (d) => `saved version ${d.version} of ${agent(d)}${describeValues(d)}`,
   "agent.rollback": (d) => `rolled ${agent(d)} back to version ${d.restoredVersion}${describeValues(d)}`,
   "agent.publish": (d) =>
-    `made ${agent(d)} public as “${d.slug}”${describeValues({ changes: d.changes ?? {} })}`,
+    about(describeChange(d, "slug"), (change) => `changed the public name of ${agent(d)}${change}`) ||
+    `made ${agent(d)} public as “${d.slug}”`,
   "agent.unpublish": (d) => `made ${agent(d)} private`,
   "agent.pause": (d) => `paused ${agent(d)}`,
   "agent.resume": (d) => `resumed ${agent(d)}`,
@@ -93,7 +94,7 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "task.cancel": (d, entry) => `canceled ${task(d, entry)}`,
   "tool-call.approve": (d, entry) => `approved ${toolCall(d, entry)}`,
   "tool-call.deny": (d, entry) => `denied ${toolCall(d, entry)}`,
-  "delivery.repeat": (d) => `sent a webhook delivery${ofAgent(d)} again`,
+  "delivery.repeat": (d, { targetId }) => `sent webhook delivery ${targetId?.slice(-8)}${ofAgent(d)} again`,
   "signing-keys.rotate": (d) =>
     `rotated the signing keys${d.discardOld ? ", and discarded the old ones" : ""}`,
 };

@@ -1,4 +1,5 @@
 /** The old and new values of an audit entry, in words. */
+import { isDeepStrictEqual } from "node:util";
 import type { Json, JsonObject } from "@/lib/content";
 import { formatMicroUsd } from "@/lib/money";
 
@@ -36,18 +37,20 @@ const isRecord = (value: unknown): value is JsonObject =>
 
 /** Of an object, only the fields that differ are named. */
 function differences(field: string, from: Json | undefined, to: Json | undefined): string[] {
-  if (JSON.stringify(from ?? null) === JSON.stringify(to ?? null)) return [];
-  if (!isRecord(from) || !isRecord(to))
-    return [`${labelOf(field)} from ${show(field, from)} to ${show(field, to)}`];
-  return Object.keys({ ...from, ...to }).flatMap((inner) =>
-    differences(`${field}.${inner}`, from[inner], to[inner]),
-  );
+  if (isRecord(from) && isRecord(to)) {
+    return Object.keys({ ...from, ...to })
+      .filter((inner) => !isDeepStrictEqual(from[inner], to[inner]))
+      .flatMap((inner) => differences(`${field}.${inner}`, from[inner], to[inner]));
+  }
+  const [before, after] = [show(field, from), show(field, to)];
+  // Long values may differ only after the cut.
+  return [`${labelOf(field)} ${before === after ? "edited" : `from ${before} to ${after}`}`];
 }
 
-/** " from a to b", or nothing if the entry does not say that the field changed. */
-export function describeChanges({ changes }: JsonObject, field: string): string {
+/** " from a to b", or nothing if the entry does not say what the field was. */
+export function describeChange({ changes }: JsonObject, field: string): string {
   const change = (changes as Changes | undefined)?.[field];
-  return change ? ` from ${show(field, change.from)} to ${show(field, change.to)}` : "";
+  return change?.from ? ` from ${show(field, change.from)} to ${show(field, change.to)}` : "";
 }
 
 /** ": budget from $1.00 to $2.00; …". An entry without `changes` has only the values that were set. */

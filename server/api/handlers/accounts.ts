@@ -66,7 +66,7 @@ export function accountHandlers(deps: ApiDeps): Handlers<typeof accountRoutes> {
       return createToken(deps, actIn(account, workspaceId), body.name);
     },
     listTokens: ({ actor, query }) => listTokens(deps, actor, query),
-    deleteToken: ({ actor, id, query }) => deleteToken(deps, actor, id, query),
+    deleteToken: ({ actor, id, query, warn }) => deleteToken(deps, actor, id, query.withDescendants, warn),
 
     listSigningKeys: async () => ({ items: await signing.listKeys(), nextCursor: null }),
     async rotateSigningKeys({ actor, body }) {

@@ -72,7 +72,11 @@ describe("an API token that made others", () => {
     const old = await tokenBy(owner, "Monday");
     const next = await tokenBy(old, "Tuesday");
     expect(await listed(old)).toMatchObject({ descendants: [{ id: next.id, name: "Tuesday" }] });
-    await apiOf(next).deleteToken({ params: old });
+    const { status, headers } = await fetch(apiOf(next).urlOf("deleteToken", { params: old }), {
+      method: "DELETE",
+      headers: { authorization: `Bearer ${next.token}` },
+    });
+    expect([status, headers.get("berth-warning")]).toEqual([204, expect.stringContaining("Tuesday")]);
     expect((await apiOf(next).getMe()).id).toBe(owner.id);
     expect((await listed(next)).madeBy).toEqual({ id: old.id, name: "Monday", revoked: true });
   });

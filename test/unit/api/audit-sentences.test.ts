@@ -38,6 +38,11 @@ test.each([
   expect(say(action, detail)).toBe(`Somebody ${deed}.`);
 });
 
+test("a change far into a long text is not shown as two equal beginnings", () => {
+  const changes = changesOf({ instructions: "a".repeat(200) }, { instructions: "a".repeat(201) });
+  expect(say("agent.update", { name: "A", version: 2, changes })).toContain(": instructions edited.");
+});
+
 test("a change names only what differs, with its old and new value", () => {
   const at = "2030-01-01T00:00:00.000Z";
   const changes = changesOf(
