@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { Toaster } from "sonner";
 import { DataProvider } from "./_data/data-provider";
 import { themeCookie } from "./_shell/theme";
+import { Questions } from "./_ui/questions";
 import "./globals.css";
 
 export const metadata: Metadata = {
@@ -25,6 +26,7 @@ export default async function RootLayout({ children }: { children: ReactNode }) 
     <html lang="en" data-theme={theme}>
       <body>
         <DataProvider>{children}</DataProvider>
+        <Questions />
         <Toaster position="top-center" toastOptions={{ style: toastStyle, className: "font-sans" }} />
       </body>
     </html>

@@ -9,6 +9,7 @@ import { useSession } from "../_data/session";
 import { Badge } from "../_ui/badge";
 import { PageHeader } from "../_ui/page-header";
 import { LinkTabs } from "../_ui/tabs";
+import { PauseButton, PausedNotice } from "./pause";
 import { RuntimeBadge } from "./runtime-badge";
 
 const AgentContext = createContext<Agent | null>(null);
@@ -32,6 +33,7 @@ export function AgentFrame({ children }: { children: ReactNode }) {
             back={{ href: "/agents", label: "Agents" }}
             title={agent.name}
             description={agent.description}
+            actions={canEdit && <PauseButton agent={agent} />}
             badges={
               <>
                 <RuntimeBadge runtime={agent.runtime} />
@@ -40,6 +42,7 @@ export function AgentFrame({ children }: { children: ReactNode }) {
               </>
             }
           />
+          {agent.pausedAt && <PausedNotice since={agent.pausedAt} />}
           <LinkTabs
             label="Agent"
             links={{

@@ -25,6 +25,11 @@ const columns: Column<Agent>[] = [
       </TwoLines>
     ),
   },
+  {
+    name: "Status",
+    cell: ({ pausedAt }) =>
+      pausedAt ? <Badge tone="warn">Paused</Badge> : <Badge tone="good">Active</Badge>,
+  },
   { name: "Runs", from: "sm", cell: ({ runtime }) => <RuntimeBadge runtime={runtime} /> },
   {
     name: "Card",

@@ -14,12 +14,13 @@ import { Time } from "../_ui/time";
 import { useAgent } from "./agent-frame";
 import { DeleteAgent } from "./delete-agent";
 import { FirstSteps } from "./first-run";
-import { describePrice } from "./price";
+import { describePrice, useChargesTokens } from "./price";
 import { Publication } from "./publication";
 
 export function AgentOverview() {
   const agent = useAgent();
   const { canEdit } = useSession();
+  const chargesTokens = useChargesTokens(agent.runtime);
   const tasks = useRead("listTasks", { query: { agentId: agent.id, limit: 8 } });
 
   return (
@@ -52,7 +53,7 @@ export function AgentOverview() {
           <Facts
             facts={{
               Id: <CopyId id={agent.id} name="agent id" />,
-              Price: describePrice(agent.priceMicroUsd),
+              Price: describePrice(agent.priceMicroUsd, chargesTokens),
               Skills: agent.skills.map(({ name }) => name).join(", "),
               Speaks: agent.protocol.olderVersions ? "A2A 1.0 and older versions" : "A2A 1.0 only",
               Created: <Time at={agent.createdAt} />,

@@ -1,14 +1,21 @@
-import type { Price } from "@/lib/contracts/agent-spec";
+import type { Price, RuntimeSpec } from "@/lib/contracts/agent-spec";
 import { formatMicroUsd } from "@/lib/money";
+import { useAll } from "../_data/api";
 
-export function describePrice({
-  perTask,
-  perMillionInputTokens: input,
-  perMillionOutputTokens: output,
-}: Price) {
+/** A model reports its tokens, and an operator's module may. */
+export function useChargesTokens({ kind, name }: { kind: RuntimeSpec["kind"]; name?: string }): boolean {
+  const modules = useAll("listModules", {}, { enabled: kind === "module" }).data;
+  if (kind !== "module") return kind === "model";
+  return modules?.find((module) => module.name === name?.toLowerCase())?.builtIn === false;
+}
+
+export function describePrice(price: Price, chargesTokens: boolean) {
+  const { perTask, perMillionInputTokens: input, perMillionOutputTokens: output } = price;
   const parts = [
     perTask > 0 && `${formatMicroUsd(perTask)} a task`,
-    input + output > 0 && `${formatMicroUsd(input)} in, ${formatMicroUsd(output)} out per 1M tokens`,
+    chargesTokens &&
+      input + output > 0 &&
+      `${formatMicroUsd(input)} in, ${formatMicroUsd(output)} out per 1M tokens`,
   ];
   return parts.filter(Boolean).join(" + ") || "Free";
 }

@@ -4,16 +4,16 @@ import { RotateCcw } from "lucide-react";
 import { useState } from "react";
 import type { AgentVersion } from "@/lib/contracts/agents";
 import { Diff } from "../_content/diff";
-import { useAll, useApi } from "../_data/api";
+import { useAll } from "../_data/api";
 import { Loaded } from "../_data/loaded";
 import { useSession } from "../_data/session";
-import { FormDialog } from "../_forms/form-dialog";
 import { Badge } from "../_ui/badge";
 import { Card } from "../_ui/card";
 import { Opener } from "../_ui/opener";
 import { PickList } from "../_ui/pick-list";
 import { Time } from "../_ui/time";
 import { useAgent } from "./agent-frame";
+import { RollBackDialog } from "./roll-back-dialog";
 import { specLines } from "./spec-text";
 
 const textOf = (version?: AgentVersion) => (version ? specLines(version.spec).join("\n") : "");
@@ -29,23 +29,18 @@ export function AgentVersions() {
 
 function History({ versions }: { versions: AgentVersion[] }) {
   const agent = useAgent();
-  const api = useApi();
   const { canEdit } = useSession();
   const [picked, pick] = useState<number>();
   const number = picked ?? agent.version;
   const numbered = (wanted: number) => versions.find((version) => version.number === wanted);
+  const shown = numbered(number);
 
-  const rollBackDialog = (close: () => void) => (
-    <FormDialog
-      title={`Roll back to version ${number}?`}
-      description={`It is saved again as version ${agent.version + 1}, with these changes. Running turns keep the version that they began with.`}
-      action="Roll back"
-      onSubmit={() => api.rollBackAgent({ params: { id: agent.id }, body: { version: number } })}
-      onClose={close}
-    >
-      <Diff before={textOf(numbered(agent.version))} after={textOf(numbered(number))} />
-    </FormDialog>
-  );
+  const rollBackDialog = (close: () => void) =>
+    shown && (
+      <RollBackDialog agent={agent} version={shown} onClose={close}>
+        <Diff before={textOf(numbered(agent.version))} after={textOf(shown)} />
+      </RollBackDialog>
+    );
 
   return (
     <div className="grid items-start gap-5 md:grid-cols-[18rem_minmax(0,1fr)]">
@@ -81,7 +76,7 @@ function History({ versions }: { versions: AgentVersion[] }) {
           )
         }
       >
-        <Diff before={textOf(numbered(number - 1))} after={textOf(numbered(number))} />
+        <Diff before={textOf(numbered(number - 1))} after={textOf(shown)} />
       </Card>
     </div>
   );

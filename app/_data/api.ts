@@ -1,19 +1,25 @@
 /** React Query over the typed client. A query's key is its route's name, then its input. */
 import {
+  hashKey,
   keepPreviousData,
   useInfiniteQuery,
   useMutation,
   useQuery,
   useQueryClient,
 } from "@tanstack/react-query";
-import { createContext, use } from "react";
+import { createContext, use, useMemo, useRef } from "react";
 import { toast } from "sonner";
 import { createClient, type ApiClient, type InputOf, type OutputOf } from "@/lib/api-client";
 import type { RouteName } from "@/lib/contracts/routes";
-import { messageOf } from "./errors";
+import { askingFirst } from "./ask-first";
+import { Declined, messageOf } from "./errors";
 
 export const ApiContext = createContext(createClient());
-export const useApi = () => use(ApiContext);
+
+export function useApi() {
+  const api = use(ApiContext);
+  return useMemo(() => askingFirst(api), [api]);
+}
 
 interface Page<Item> {
   items: Item[];
@@ -88,16 +94,28 @@ export function useAll<Name extends ListName>(name: Name, input: InputOf<Name>, 
   });
 }
 
-/** A change made without a form. Whatever is on show is read again afterwards, and a refusal is a toast. */
+/**
+ * A change made without a form. Whatever is on show is read again afterwards, and a refusal is a toast. Asking
+ * for it again while it is under way does nothing.
+ */
 export function useAction<Input = void, Output = unknown>(
   act: (input: Input) => Promise<Output>,
   done?: string,
 ) {
   const client = useQueryClient();
-  return useMutation({
+  const underWay = useRef(new Set<string>());
+  const mutation = useMutation({
     mutationFn: act,
     onSuccess: () => void (done && toast.success(done)),
-    onError: (error) => toast.error(messageOf(error)),
-    onSettled: () => client.invalidateQueries(),
+    onError: (error) => void (error instanceof Declined || toast.error(messageOf(error))),
+    onSettled: (_output, _error, input) =>
+      client.invalidateQueries().finally(() => underWay.current.delete(hashKey([input]))),
   });
+  const mutate: typeof mutation.mutate = (...args) => {
+    const key = hashKey([args[0]]);
+    if (underWay.current.has(key)) return;
+    underWay.current.add(key);
+    mutation.mutate(...args);
+  };
+  return { ...mutation, mutate };
 }

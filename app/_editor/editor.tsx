@@ -3,7 +3,6 @@ import type { Agent, AgentInput } from "@/lib/contracts/agents";
 import { TextField } from "../_forms/fields";
 import { Form, FormError, Submit } from "../_forms/form";
 import { Card } from "../_ui/card";
-import { useLeaveWarning } from "../_ui/use-leave-warning";
 import { CardPreview } from "./card-preview";
 import { inputOf, type AgentForm } from "./agent-form";
 import { KindField } from "./kind-field";
@@ -70,7 +69,6 @@ function SaveBar({ action }: { action: string }) {
   const { dirtyFields, errors, isSubmitSuccessful } = useFormState();
   const changed = Object.keys(dirtyFields).length > 0;
   const invalid = Object.keys(errors).some((name) => name !== "root");
-  useLeaveWarning(changed && !isSubmitSuccessful);
   return (
     <div className="bg-surface sticky bottom-16 z-10 space-y-2 rounded-xl border p-2.5 shadow-lg lg:bottom-4">
       <FormError />
@@ -82,7 +80,7 @@ function SaveBar({ action }: { action: string }) {
               ? "Unsaved changes"
               : "Each save makes a version."}
         </p>
-        <Submit>{action}</Submit>
+        <Submit disabled={isSubmitSuccessful}>{action}</Submit>
       </div>
     </div>
   );

@@ -1,8 +1,11 @@
 /** What an agent offers its callers, whatever its runtime. */
+import { useWatch } from "react-hook-form";
+import { useChargesTokens } from "../_agents/price";
 import * as codecs from "../_forms/codecs";
 import { CheckField, FieldRow, SelectField, TextField } from "../_forms/fields";
 import { ListField } from "../_forms/list-field";
 import { Card } from "../_ui/card";
+import type { AgentForm } from "./agent-form";
 
 const blankSkill = { id: "", name: "", description: "", tags: [], examples: [] };
 
@@ -50,12 +53,26 @@ export function SkillFields() {
 
 export function PriceFields() {
   const amount = { codec: codecs.dollars, inputMode: "decimal" } as const;
+  const [kind, name] = useWatch<AgentForm, ["runtime.kind", "runtime.name"]>({
+    name: ["runtime.kind", "runtime.name"],
+  });
+  const hint = useChargesTokens({ kind, name }) ? undefined : "Never charged: this agent reports no tokens.";
   return (
     <Card title="Price" description="In US dollars, charged against each key's budget.">
       <FieldRow>
         <TextField name="priceMicroUsd.perTask" label="Per task" {...amount} />
-        <TextField name="priceMicroUsd.perMillionInputTokens" label="Per 1M input tokens" {...amount} />
-        <TextField name="priceMicroUsd.perMillionOutputTokens" label="Per 1M output tokens" {...amount} />
+        <TextField
+          name="priceMicroUsd.perMillionInputTokens"
+          label="Per 1M input tokens"
+          {...amount}
+          hint={hint}
+        />
+        <TextField
+          name="priceMicroUsd.perMillionOutputTokens"
+          label="Per 1M output tokens"
+          {...amount}
+          hint={hint}
+        />
       </FieldRow>
     </Card>
   );

@@ -38,7 +38,7 @@ export function RemoteAuthFields({ agent }: { agent?: Agent }) {
       check={checkSecret}
       hint={
         stored?.type === type
-          ? "One is stored. It is kept until you change the URL or the endpoint."
+          ? "One is stored. It goes only to the URL and endpoint that it was saved with."
           : "Stored encrypted. Leave it empty if the server asks for none."
       }
     />

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Download, KeyRound, Search } from "lucide-react";
-import { useFormContext } from "react-hook-form";
+import { useEffect, useRef } from "react";
+import { useFormContext, useWatch } from "react-hook-form";
 import { describeAuth, type Agent, type RemoteInspection, type WantedAuth } from "@/lib/contracts/agents";
 import { useApi } from "../_data/api";
 import { messageOf } from "../_data/errors";
@@ -16,15 +17,27 @@ type Found = Extract<RemoteInspection, { ok: true }>;
 
 export function RemoteFields({ agent }: { agent?: Agent }) {
   const api = useApi();
-  const { getValues, setValue } = useFormContext<AgentForm>();
+  const { control, getValues, setValue } = useFormContext<AgentForm>();
+  const [url, endpoint] = useWatch({ control, name: ["runtime.url", "runtime.endpoint"] });
+  const lastAdopted = useRef<Found>(undefined);
 
-  function adopt({ name, description, skills, inputModes, outputModes }: Found) {
+  /** Empty, or as an earlier find left it. */
+  function isUntouched(name: keyof Found & keyof AgentForm) {
+    const value = getValues(name);
+    return !value?.length || JSON.stringify(value) === JSON.stringify(lastAdopted.current?.[name]);
+  }
+
+  function adopt(found: Found) {
     const change = { shouldDirty: true };
-    if (!getValues("name")) setValue("name", name, change);
-    if (!getValues("description")) setValue("description", description, change);
-    setValue("skills", skills, change);
-    if (inputModes?.length) setValue("inputModes", inputModes, change);
-    if (outputModes?.length) setValue("outputModes", outputModes, change);
+    for (const name of ["name", "description"] as const) {
+      if (isUntouched(name)) setValue(name, found[name], change);
+    }
+    setValue("skills", found.skills, change);
+    for (const name of ["inputModes", "outputModes"] as const) {
+      if (found[name]?.length) setValue(name, found[name], change);
+      else if (isUntouched(name)) setValue(name, null, change);
+    }
+    lastAdopted.current = found;
   }
 
   function offer(wanted: WantedAuth) {
@@ -33,20 +46,26 @@ export function RemoteFields({ agent }: { agent?: Agent }) {
     setValue("runtime.auth", { ...auth, ...wanted, scope }, { shouldDirty: true });
   }
 
+  function onFound(found: Found) {
+    if (isUntouched("skills")) adopt(found);
+    const [wanted] = found.wantedAuth;
+    const runtime = getValues("runtime");
+    const hasAuth = remoteOf(runtime).auth || agent?.hasRemoteToken || runtime.auth.type !== "bearer";
+    if (wanted && !hasAuth) offer(wanted);
+  }
+
   const look = useMutation({
     async mutationFn() {
-      const remote = remoteOf(getValues("runtime"));
-      const found = await api.inspectRemote({ body: { ...remote, agentId: agent?.id } });
+      const found = await api.inspectRemote({
+        body: { ...remoteOf(getValues("runtime")), agentId: agent?.id },
+      });
       if (!found.ok) throw new Error(found.error);
-      if (getValues("skills").length === 0) adopt(found);
-      const [wanted] = found.wantedAuth;
-      const isUntouched =
-        !remote.auth && !agent?.hasRemoteToken && getValues("runtime.auth.type") === "bearer";
-      if (wanted && isUntouched) offer(wanted);
       return found;
     },
   });
-  const found = look.data;
+  const { data: found, error, reset } = look;
+  // A result is about one address. Once reset, a late one is dropped too.
+  useEffect(reset, [reset, url, endpoint]);
 
   return (
     <>
@@ -70,12 +89,16 @@ export function RemoteFields({ agent }: { agent?: Agent }) {
         label="Stream its answers"
         hint="If its Card offers that. Turn it off for a server that streams badly, and Berth polls."
       />
-      <Button icon={Search} busy={look.isPending} onClick={() => look.mutate()}>
+      <Button
+        icon={Search}
+        busy={look.isPending}
+        onClick={() => look.mutate(undefined, { onSuccess: onFound })}
+      >
         Find the agent
       </Button>
-      {look.error && (
+      {error && (
         <Callout tone="bad" title="No A2A agent was found">
-          {messageOf(look.error)}
+          {messageOf(error)}
         </Callout>
       )}
       {found && (

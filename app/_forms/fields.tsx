@@ -68,8 +68,14 @@ export function TextField({ name, label, hint, codec = text, rows, mono, check, 
   const [typing, setTyping] = useState<Typing>();
   // Validation runs before the next render, so it cannot read the state.
   const latest = useRef<Typing>(undefined);
-  const validate = (value: unknown) =>
-    (latest.current?.held === codec.format(value) ? latest.current.problem : undefined) ?? check?.(value);
+  const element = useRef<HTMLInputElement>(null);
+  function validate(value: unknown) {
+    // A date with no time reads as empty, and only the browser knows that it is not.
+    if (element.current?.validity.badInput) return "Must have both a date and a time, or be cleared";
+    return (
+      (latest.current?.held === codec.format(value) ? latest.current.problem : undefined) ?? check?.(value)
+    );
+  }
   const { field, fieldState } = useController({ name, rules: { validate } });
   const held = codec.format(field.value);
 
@@ -104,7 +110,17 @@ export function TextField({ name, label, hint, codec = text, rows, mono, check, 
             className={clsx("control block", mono && "font-mono sm:text-xs sm:leading-5")}
           />
         ) : (
-          <input autoComplete="off" {...input} {...control} {...shared} className="control" />
+          <input
+            autoComplete="off"
+            {...input}
+            {...control}
+            {...shared}
+            ref={(node) => {
+              element.current = node;
+              field.ref(node);
+            }}
+            className="control"
+          />
         )
       }
     </Frame>

@@ -13,6 +13,11 @@ export interface KeyDialogProps {
   onClose: () => void;
 }
 
+function ExpiryField({ hint }: { hint: string }) {
+  const codec = codecs.optional(codecs.localTime);
+  return <TextField name="expiresAt" label="Expires" type="datetime-local" codec={codec} hint={hint} />;
+}
+
 function KeyFields({ agent }: { agent: Agent }) {
   // The Card has the runtime's own skills where the agent names none.
   const card = useRead("previewCard", { body: agent }).data;
@@ -37,13 +42,7 @@ function KeyFields({ agent }: { agent: Agent }) {
           codec={codecs.optional(codecs.number)}
         />
       </FieldRow>
-      <TextField
-        name="expiresAt"
-        label="Expires"
-        type="datetime-local"
-        codec={codecs.optional(codecs.localTime)}
-        hint="Leave it empty for a key that does not expire."
-      />
+      <ExpiryField hint="Leave it empty for a key that does not expire." />
       {skills && (
         <ChoicesField
           name="skillIds"
@@ -103,26 +102,31 @@ export function RotateKeyDialog({
   onClose,
 }: KeyDialogProps & { onRotated: (key: RotatedKey) => void }) {
   const api = useApi();
+  const hasExpired = target.status === "expired";
   return (
     <FormDialog
       title={`Rotate ${target.name}`}
       description="The key gets a new secret, and keeps its tasks and its budget."
       action="Rotate key"
-      values={{ graceSeconds: 3600, newCardUrl: false }}
+      values={{ graceSeconds: 3600, newCardUrl: false, ...(hasExpired && { expiresAt: target.expiresAt }) }}
       onSubmit={async (body) => onRotated(await api.rotateKey({ params: { id: target.id }, body }))}
       onClose={onClose}
     >
-      <SelectField
-        numeric
-        name="graceSeconds"
-        label="The old secret stops working"
-        options={[
-          ["0", "At once"],
-          ["3600", "In an hour"],
-          ["86400", "In a day"],
-          ["604800", "In a week"],
-        ]}
-      />
+      {hasExpired ? (
+        <ExpiryField hint="The key has expired. Move this, or clear it, for the new secret to work." />
+      ) : (
+        <SelectField
+          numeric
+          name="graceSeconds"
+          label="The old secret stops working"
+          options={[
+            ["0", "At once"],
+            ["3600", "In an hour"],
+            ["86400", "In a day"],
+            ["604800", "In a week"],
+          ]}
+        />
+      )}
       <CheckField
         name="newCardUrl"
         label="Replace the Card URL too"

@@ -1,15 +1,16 @@
 import { useWatch } from "react-hook-form";
 import type { McpServer } from "@/lib/contracts/mcp-servers";
+import { isSameAddress } from "@/lib/address";
 import { useApi } from "../_data/api";
 import * as codecs from "../_forms/codecs";
-import { CheckField, FieldRow, TextField } from "../_forms/fields";
+import { CheckField, ChoicesField, FieldRow, TextField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
 
 const valuesOf = (server?: McpServer) => ({
   name: server?.name ?? "",
   url: server?.url ?? "",
   headers: null as Record<string, string> | null,
-  forget: false,
+  keepHeaders: server?.headerNames ?? [],
   oauth: !!server?.auth,
   auth: {
     clientId: server?.auth?.clientId ?? "",
@@ -26,18 +27,21 @@ function keepsClient({ url, auth }: Pick<Values, "url" | "auth">, server?: McpSe
   const saved = valuesOf(server);
   const fields = ["clientId", "clientSecret", "tokenUrl", "scope"] as const;
   return (
-    saved.oauth && url.trim() === saved.url && fields.every((name) => auth[name].trim() === saved.auth[name])
+    saved.oauth &&
+    URL.canParse(url) &&
+    isSameAddress(url, saved.url) &&
+    fields.every((name) => auth[name].trim() === saved.auth[name])
   );
 }
 
-function bodyOf({ headers, forget, oauth, auth, ...fields }: Values, server?: McpServer) {
+function bodyOf({ headers, oauth, auth, ...fields }: Values, server?: McpServer) {
   const client = {
     ...auth,
     type: "oauth" as const,
     tokenUrl: auth.tokenUrl.trim() || undefined,
     scope: auth.scope.trim() || undefined,
   };
-  const body = { ...fields, headers: headers ?? (forget ? null : undefined) };
+  const body = { ...fields, headers: headers ?? undefined };
   if (!oauth) return server?.auth ? { ...body, auth: null } : body;
   return keepsClient({ url: fields.url, auth }, server) ? body : { ...body, auth: client };
 }
@@ -77,7 +81,7 @@ function ClientFields({ server }: { server?: McpServer }) {
 
 export function McpServerDialog({ server, onClose }: { server?: McpServer; onClose: () => void }) {
   const api = useApi();
-  const stored = server?.headerNames.join(", ");
+  const stored = server?.headerNames ?? [];
   return (
     <FormDialog
       title={server ? `Edit ${server.name}` : "Add an MCP server"}
@@ -107,12 +111,19 @@ export function McpServerDialog({ server, onClose }: { server?: McpServer; onClo
         placeholder="Authorization: Bearer …"
         codec={codecs.optional(codecs.headers)}
         hint={
-          stored
-            ? `Stored: ${stored}. They are kept until you change the URL.`
+          stored.length > 0
+            ? "One on each line. They are added to the stored ones, and replace those of the same name."
             : "Optional, one on each line. Stored encrypted, and never shown again."
         }
       />
-      {stored && <CheckField name="forget" label="Forget the stored headers" />}
+      {stored.length > 0 && (
+        <ChoicesField
+          name="keepHeaders"
+          label="Stored headers to keep"
+          options={stored.map((name) => [name, name])}
+          hint="They do not follow the URL to another address."
+        />
+      )}
       <CheckField name="oauth" label="Use OAuth client credentials" />
       <ClientFields server={server} />
     </FormDialog>

@@ -41,6 +41,7 @@ export function ChooseModelTest({ providerId, models }: { providerId: string; mo
   const listId = useId();
   return (
     <Form
+      trial
       form={form}
       onSubmit={async ({ model }) => setChosen({ model: model.trim(), count: (chosen?.count ?? 0) + 1 })}
     >

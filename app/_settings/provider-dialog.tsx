@@ -57,7 +57,7 @@ export function ProviderDialog({ provider, onSaved, onClose }: ProviderDialogPro
         autoComplete="new-password"
         hint={
           provider?.hasApiKey
-            ? "One is stored. It is kept until you change the URL."
+            ? "One is stored. It is kept unless the URL changes to another address."
             : "Stored encrypted, and never shown again. A local server may need none."
         }
       />

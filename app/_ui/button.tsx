@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import Link from "next/link";
-import type { ComponentProps } from "react";
+import type { ComponentProps, MouseEventHandler } from "react";
 
 const variants = {
   primary: "border-transparent bg-accent text-on-accent hover:bg-accent/90",
@@ -18,10 +18,18 @@ interface Look {
 
 export const buttonClass = ({ variant = "secondary", small }: Look = {}) =>
   clsx(
-    "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md border font-medium whitespace-nowrap disabled:opacity-50",
+    "inline-flex shrink-0 items-center justify-center gap-1.5 rounded-md border font-medium whitespace-nowrap disabled:opacity-50 aria-disabled:opacity-50",
     small ? "h-7 px-2 text-xs [&>svg]:size-3.5" : "h-8.5 px-3 text-sm",
     variants[variant],
   );
+
+type OnClick = MouseEventHandler<HTMLButtonElement>;
+
+/** A double click is one click, even where the first has put another button under the pointer. */
+const once =
+  (onClick: OnClick | undefined, busy = false): OnClick =>
+  (event) =>
+    busy || event.detail > 1 ? event.preventDefault() : onClick?.(event);
 
 type ButtonProps = ComponentProps<"button"> & Look & { busy?: boolean };
 
@@ -30,7 +38,9 @@ export function Button({ variant, small, icon: Icon, busy, className, children, 
     <button
       type="button"
       {...props}
-      disabled={props.disabled || busy}
+      // Not `disabled`, which would take the keyboard's focus away.
+      aria-disabled={busy || undefined}
+      onClick={once(props.onClick, busy)}
       className={clsx(buttonClass({ variant, small }), className)}
     >
       {busy ? <LoaderCircle className="animate-spin" /> : Icon && <Icon />}
@@ -63,6 +73,7 @@ export function IconButton({ icon: Icon, label, className, ...props }: IconButto
       aria-label={label}
       title={label}
       {...props}
+      onClick={once(props.onClick)}
       className={clsx(
         "text-muted hover:bg-hover hover:text-ink inline-grid size-7 shrink-0 place-items-center rounded-md disabled:opacity-50",
         className,

@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from "react";
+import { ask } from "./ask";
 import { Button } from "./button";
 import { Callout } from "./callout";
 import { CopyField } from "./copy";
@@ -14,14 +15,18 @@ interface SecretDialogProps {
   onClose: () => void;
 }
 
-/** Shows secrets for the only time, and asks before it closes with one uncopied. */
+/** Shows secrets for the only time, and asks before it closes, or the page is left, with one uncopied. */
 export function SecretDialog({ title, secrets, children, onClose }: SecretDialogProps) {
   const [uncopied, setUncopied] = useState(Object.entries(secrets));
-  const [asking, setAsking] = useState(false);
   const safe = uncopied.length === 0;
   const onCopy = (text: string) => setUncopied((left) => left.filter(([, secret]) => !text.includes(secret)));
-  const close = () => (safe ? onClose() : setAsking(true));
-  useLeaveWarning(!safe);
+  const description = `Not copied yet: ${uncopied.map(([label]) => label).join(" and ")}. There is no way to see it later.`;
+  useLeaveWarning(!safe, description);
+
+  async function close() {
+    const question = { title: "Close without copying?", description, yes: "Close anyway", no: "Go back" };
+    if (safe || (await ask(question))) onClose();
+  }
 
   return (
     <Dialog title={title} wide={!!children} onClose={close}>
@@ -35,20 +40,6 @@ export function SecretDialog({ title, secrets, children, onClose }: SecretDialog
           Done
         </Button>
       </DialogActions>
-      {asking && (
-        <Dialog
-          title="Close without copying?"
-          description={`Not copied yet: ${uncopied.map(([label]) => label).join(" and ")}. There is no way to see it later.`}
-          onClose={() => setAsking(false)}
-        >
-          <DialogActions>
-            <Button onClick={() => setAsking(false)}>Go back</Button>
-            <Button variant="danger" onClick={onClose}>
-              Close anyway
-            </Button>
-          </DialogActions>
-        </Dialog>
-      )}
     </Dialog>
   );
 }

@@ -1,3 +1,4 @@
+import { isSameAddress } from "@/lib/address";
 import type { McpAuth, McpServerChange, McpServerInput } from "@/lib/contracts/mcp-servers";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
@@ -9,7 +10,7 @@ import { newestFirst, toPage } from "../core/paging";
 import type { Secrets } from "../core/secrets";
 import { listOf, type Warn } from "../core/warnings";
 import { requireUnused, usedBy } from "./references";
-import { accessAfter, checkReach, isSameAddress } from "./saved-url";
+import { accessAfter, checkReach } from "./saved-url";
 
 /** `trusted` says that the admin gave its `tokenUrl`. A member may set one beside the admin's URL. */
 export type SavedAuth = McpAuth & { trusted: boolean };

@@ -1,3 +1,4 @@
+import { isSameAddress } from "@/lib/address";
 import { hasApiChoice, type ProviderChange, type ProviderInput } from "@/lib/contracts/providers";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
@@ -9,7 +10,7 @@ import type { Provider } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
 import type { Warn } from "../core/warnings";
 import { requireUnused, usedBy } from "./references";
-import { accessAfter, checkReach, isSameAddress } from "./saved-url";
+import { accessAfter, checkReach } from "./saved-url";
 
 const show = (row: Provider) => ({ ...row, hasApiKey: row.sealedApiKey !== null });
 

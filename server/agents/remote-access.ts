@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
+import { isSameAddress } from "@/lib/address";
 import type { RuntimeSpec } from "@/lib/contracts/agent-spec";
 import { describeAuth, type RemoteAuth, type RemoteInput } from "@/lib/contracts/agents";
 import type { Actor } from "../accounts/actor";
 import type { Tx } from "../core/database";
 import type { RemoteAccess } from "../core/generated/client";
 import type { Secrets } from "../core/secrets";
-import { isSameAddress, type Reach } from "./saved-url";
+import type { Reach } from "./saved-url";
 import { findCurrentVersion, readSpec } from "./versions";
 
 /** A token URL has a trust of its own, since it can be changed while the agent's URLs stay. */

@@ -1,22 +1,12 @@
 /** A credential and the admin's trust belong to one address: a provider's, an MCP server's or a remote agent's. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { isSameAddress } from "@/lib/address";
 import type { Actor } from "../accounts/actor";
 import type { Core } from "../core/core";
 import { BerthError } from "../core/errors";
 import type { Secrets } from "../core/secrets";
 
 type Url = string | null | undefined;
-
-function addressOf(url: string): string {
-  const { origin, pathname, search } = new URL(url);
-  return origin + pathname.replace(/\/+$/, "") + search;
-}
-
-/**
- * However it is spelt: a trailing slash, the host's letter case and a default port make no difference. Another
- * path does, since one origin may serve many tenants.
- */
-export const isSameAddress = (a: Url, b: Url) => (a && b ? addressOf(a) === addressOf(b) : !a && !b);
 
 interface Access {
   /** The admin gave the URL, so it may be loopback or private. */

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { isSameAddress } from "@/lib/address";
 import type { IssuerInput, KeyChange, Rotation } from "@/lib/contracts/keys";
 import type { Actor } from "../accounts/actor";
 import { audit, changesOf } from "../accounts/audit";
-import { checkReach, isSameAddress } from "../agents/saved-url";
+import { checkReach } from "../agents/saved-url";
 import { setBudget } from "../billing/balances";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";

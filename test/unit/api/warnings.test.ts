@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { isSameAddress } from "@/lib/address";
 import { agentInput } from "@/lib/contracts/agents";
 import { mcpServerInput } from "@/lib/contracts/mcp-servers";
-import { isSameAddress } from "@/server/agents/saved-url";
 import { headerText } from "@/server/api/warnings";
 import { parse } from "@/server/core/errors";
 import { listOf } from "@/server/core/warnings";
