@@ -73,7 +73,7 @@ export const taskQuery = pageQuery.extend({
   /** Of creation: from this instant, and before that one. */
   from: instant.optional(),
   to: instant.optional(),
-  /** Part of a task's id, a context id, or text from the start of the first message. */
+  /** Part of a task's id, a context id, or text from any message, answer or error. */
   q: z.string().trim().max(200).optional(),
 });
 

@@ -1,3 +1,4 @@
+import { startIndexing } from "../tasks/search/indexer";
 import type { ApiDeps } from "./handler";
 import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
@@ -16,12 +17,13 @@ import { createFeed } from "./tasks/feed";
 export interface Api {
   /** Serves /api/v1 and /api/auth. */
   handle(request: Request): Promise<Response>;
-  /** Ends the live feeds. */
+  /** Ends the live feeds, and stops indexing for search. */
   close(): Promise<void>;
 }
 
 export function createApi(deps: ApiDeps): Api {
   const feed = createFeed(deps);
+  const indexing = startIndexing(deps, deps.tasks);
   const router = createRouter(deps, {
     ...accountHandlers(deps),
     ...teamHandlers(deps),
@@ -35,5 +37,8 @@ export function createApi(deps: ApiDeps): Api {
     ...usageHandlers(deps),
     ...deliveryHandlers(deps),
   });
-  return { handle: async (request) => router.fetch(request), close: feed.close };
+  return {
+    handle: async (request) => router.fetch(request),
+    close: async () => void (await Promise.all([feed.close(), indexing.stop()])),
+  };
 }

@@ -1,5 +1,6 @@
 import { startLoop, type Loop } from "../../core/loop";
 import type { EngineDeps } from "../deps";
+import { startSweeping } from "../search/indexer";
 import { settle } from "../settle";
 import { endLeasesBefore } from "../sql/leases";
 import { forEachTask } from "./each-task";
@@ -18,7 +19,7 @@ async function settleLeftovers(deps: EngineDeps): Promise<void> {
   });
 }
 
-/** The loops that keep every task moving towards its end. Any number of replicas may run them at once. */
+/** The loops that keep every task findable, and moving towards its end. Any number of replicas may run them at once. */
 export function startUpkeep(deps: EngineDeps): Loop[] {
   const { config, replica, log, db } = deps;
   const leasePace = (replica.leaseSeconds * 1000) / 4;
@@ -39,5 +40,6 @@ export function startUpkeep(deps: EngineDeps): Loop[] {
     startLoop({ name: "retain", everyMs: paceFor(config.BERTH_RETENTION_DAYS), log }, () =>
       deleteOldTasks(deps),
     ),
+    startSweeping(deps, replica.leaseSeconds * 2000),
   ];
 }

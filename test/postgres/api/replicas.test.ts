@@ -2,6 +2,8 @@ import { beforeAll, expect, test } from "vitest";
 import { eventually, startBerth } from "@/test/support/berth";
 import { caller } from "@/test/support/caller";
 import { watchFeed } from "@/test/support/feed";
+import { issueModelKey } from "@/test/support/model-agent";
+import { gate, startModelServer } from "@/test/support/model-server";
 import { refusal, signUp } from "@/test/support/owner";
 import { createClient } from "@/lib/api-client";
 
@@ -14,11 +16,28 @@ beforeAll(async () => {
   key = await owner.issueKey((await owner.createAgent()).id);
 });
 
-test("a replica's feed reports the work of another", async () => {
-  const feed = await watchFeed(owner.at(second.url));
-  const task = await caller(key).send("Hello");
+test("a replica's feed and its search follow a task that runs on another", async () => {
+  const model = await startModelServer();
+  const [more, finish] = [gate(), gate()];
+  model.play({ text: ["Casting", more, " off", finish] });
+  const { api } = owner.at(second.url);
+  const feed = await watchFeed({ api });
+  const modelKey = await issueModelKey(owner, model);
+  const task = await caller(modelKey, second.url).start("Hello");
+  const hasSaid = async (text) => {
+    await eventually(async () => (await api.listTasks({ query: { q: text } })).items[0]?.id === task.id);
+    const { seq } = await api.getTask({ params: task });
+    await eventually(() => feed.about(task.id).at(-1).seq === seq);
+  };
+
+  await hasSaid("casting");
+  expect([first, second].map(({ services }) => services.tasks.runningTurns())).toEqual([1, 0]);
+  more.open();
+  await hasSaid("casting off");
+  expect(feed.about(task.id).at(-1).state).toBe("working");
+  finish.open();
   await feed.until(task.id, "completed");
-  expect(feed.about(task.id).at(-1)).toMatchObject({ keyId: key.id, agentId: key.agentId });
+  expect(feed.about(task.id).at(-1)).toMatchObject({ keyId: modelKey.id, agentId: modelKey.agentId });
 });
 
 test("a change that no notice announced is found all the same", async () => {
