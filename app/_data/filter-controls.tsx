@@ -1,10 +1,11 @@
 import { Search, SearchX } from "lucide-react";
-import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
+import { useEffect, useEffectEvent, useState, type ComponentProps, type ReactNode } from "react";
 import { Button } from "../_ui/button";
 import { Empty } from "../_ui/empty";
 import { toLocalInput } from "../_ui/format";
-import { optionsOf, Select, type Options } from "../_ui/select";
+import { Select, type Options } from "../_ui/select";
 import { useAll } from "./api";
+import { nameOf } from "./deleted-name";
 import type { Filters } from "./use-filters";
 
 export function FilterBar({ children }: { children: ReactNode }) {
@@ -29,7 +30,7 @@ export function SelectFilter({ label, value = "", onChange, options }: FilterPro
       value={value}
       onChange={(event) => onChange(event.target.value)}
       options={known ? options : [...options, [value, value]]}
-      className="w-36 max-sm:grow"
+      className="w-40 max-sm:grow"
     />
   );
 }
@@ -61,26 +62,46 @@ export function SearchFilter({ label, value = "", onChange }: FilterProps) {
   );
 }
 
-function TimeFilter({ label, value = "", onChange }: FilterProps) {
+/** Reports only what is whole, or empty. */
+function DateInput({
+  label,
+  value = "",
+  onChange,
+  ...input
+}: FilterProps & Omit<ComponentProps<"input">, "onChange">) {
   // The URL changes a moment after the input does, and the input must not be set back meanwhile.
   const [typed, setTyped] = useState<string | null>(null);
   return (
     <label className="text-muted flex items-center gap-2 max-sm:w-full sm:pl-1">
-      <span className="shrink-0 max-sm:w-10">{label}</span>
+      <span className="shrink-0 max-sm:w-16">{label}</span>
       <input
-        type="datetime-local"
-        value={typed ?? toLocalInput(value)}
+        {...input}
+        value={typed ?? value}
         onBlur={() => setTyped(null)}
         onChange={({ target }) => {
           setTyped(target.value);
-          if (!target.value) onChange("");
-          else if (target.validity.valid) onChange(new Date(target.value).toISOString());
+          if (target.validity.valid) onChange(target.value);
         }}
-        min="1970-01-02T00:00"
-        max="9999-12-30T00:00"
         className="control"
       />
     </label>
+  );
+}
+
+export const DayFilter = (props: FilterProps) => (
+  <DateInput {...props} type="date" required min="1970-01-02" max="9998-12-30" />
+);
+
+function TimeFilter({ label, value = "", onChange }: FilterProps) {
+  return (
+    <DateInput
+      label={label}
+      value={toLocalInput(value)}
+      onChange={(local) => onChange(local && new Date(local).toISOString())}
+      type="datetime-local"
+      min="1970-01-02T00:00"
+      max="9999-12-30T00:00"
+    />
   );
 }
 
@@ -94,19 +115,38 @@ export function PeriodFilters({ filters }: { filters: Filters<"from" | "to"> }) 
   );
 }
 
-export function AgentAndKeyFilters({ filters }: { filters: Filters<"agentId" | "keyId"> }) {
+interface AgentAndKeyFiltersProps {
+  filters: Filters<"agentId" | "keyId">;
+  /** For records that outlive their agent and key. */
+  withDeleted?: boolean;
+}
+
+export function AgentAndKeyFilters({ filters, withDeleted = false }: AgentAndKeyFiltersProps) {
   const { agentId, keyId } = filters.values;
-  const agents = useAll("listAgents", {}).data;
-  const keys = useAll("listKeys", { query: { agentId } }).data?.map((key) => {
-    const agent = agents?.find(({ id }) => id === key.agentId);
-    return { id: key.id, name: agent && !agentId ? `${key.name} · ${agent.name}` : key.name };
-  });
+  const liveAgents = useAll("listAgents", {}).data ?? [];
+  const liveKeys = useAll("listKeys", { query: { agentId } }).data ?? [];
+  const gone = useAll("listDeleted", {}, { enabled: withDeleted }).data;
+  const deleted = (withDeleted && gone) || [];
+
+  const allAgents = [...liveAgents, ...deleted.filter((each) => !each.agentId)];
+  const agentNames = new Map(allAgents.map(({ id, name }) => [id, name]));
+  const allKeys = [...liveKeys, ...deleted.filter((each) => each.agentId)];
+  const keys = agentId
+    ? allKeys.filter((key) => key.agentId === agentId)
+    : allKeys.map((key) => ({
+        ...key,
+        name: [key.name, agentNames.get(key.agentId ?? "")].filter(Boolean).join(" · "),
+      }));
+
+  const deletedIds = new Set(deleted.map(({ id }) => id));
+  const optionsOf = (things: { id: string; name: string }[]): Options =>
+    things.map(({ id, name }) => [id, nameOf(id, name, deletedIds.has(id))]);
   return (
     <>
       <SelectFilter
         label="Agent"
         value={agentId}
-        options={[["", "All agents"], ...optionsOf(agents)]}
+        options={[["", "All agents"], ...optionsOf(allAgents)]}
         onChange={(agentId) => filters.set({ agentId, keyId: "" })}
       />
       <SelectFilter

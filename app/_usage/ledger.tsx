@@ -4,6 +4,7 @@ import { Coins, Download } from "lucide-react";
 import type { LedgerEntry } from "@/lib/contracts/usage";
 import { formatMicroUsd } from "@/lib/money";
 import { useApi, usePages } from "../_data/api";
+import { nameOf } from "../_data/deleted-name";
 import {
   AgentAndKeyFilters,
   FilterBar,
@@ -32,10 +33,10 @@ const columns: Column<LedgerEntry>[] = [
     grow: true,
     cell: (entry) => (
       <TwoLines
-        href={`/tasks/${entry.taskId}`}
+        href={entry.keyDeleted ? undefined : `/tasks/${entry.taskId}`}
         below={[
-          entry.agentName ?? "Deleted agent",
-          entry.keyName,
+          nameOf(entry.agentId, entry.agentName, entry.agentDeleted),
+          nameOf(entry.keyId, entry.keyName, entry.keyDeleted),
           entry.parentTaskId && `part of task ${shortId(entry.parentTaskId)}`,
         ]
           .filter(Boolean)
@@ -45,12 +46,14 @@ const columns: Column<LedgerEntry>[] = [
       </TwoLines>
     ),
   },
-  { name: "For", cell: (entry) => <Reason {...entry} /> },
+  { name: "For", from: "sm", cell: (entry) => <Reason {...entry} /> },
   {
     name: "Tokens",
     right: true,
     from: "lg",
-    cell: (entry) => <span className="text-muted">{formatTokens(entry)}</span>,
+    cell: (entry) => (
+      <span className="text-muted block min-w-36 whitespace-normal">{formatTokens(entry)}</span>
+    ),
   },
   { name: "Amount", right: true, cell: (entry) => formatMicroUsd(entry.amountMicroUsd) },
   { name: "When", right: true, from: "sm", cell: (entry) => <Time at={entry.createdAt} /> },
@@ -79,7 +82,7 @@ export function Ledger() {
           value={query.idempotencyKey}
           onChange={(idempotencyKey) => filters.set({ idempotencyKey })}
         />
-        <AgentAndKeyFilters filters={filters} />
+        <AgentAndKeyFilters withDeleted filters={filters} />
         <PeriodFilters filters={filters} />
       </FilterBar>
       <Card

@@ -4,73 +4,83 @@ import { ChartColumn } from "lucide-react";
 import type { Figures, Usage } from "@/lib/contracts/usage";
 import { formatMicroUsd } from "@/lib/money";
 import { useRead } from "../_data/api";
-import { AgentAndKeyFilters, FilterBar, SelectFilter } from "../_data/filter-controls";
+import { AgentAndKeyFilters, DayFilter, FilterBar, SelectFilter } from "../_data/filter-controls";
 import { Loaded } from "../_data/loaded";
 import { useFilters } from "../_data/use-filters";
+import { Callout } from "../_ui/callout";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
 import { formatCount, formatDuration, toLocalInput } from "../_ui/format";
-import { Meter } from "../_ui/meter";
-import type { Options } from "../_ui/select";
-import { CellLink, Table } from "../_ui/table";
 import { useClock } from "../_ui/time";
+import { Breakdown } from "./breakdown";
 import { DayChart } from "./day-chart";
+import { compact, describeOutcomes, latency, otherTasks, tokens } from "./figures";
+import { instantsOf, periodNames, periodOf, periodOptions, valuesFor } from "./period";
 
-const periods: Options = [
-  ["7", "Last 7 days"],
-  ["30", "Last 30 days"],
-  ["90", "Last 90 days"],
-];
-
-const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 }).format;
-const latency = ({ meanLatencyMs }: Figures) =>
-  meanLatencyMs === null ? "–" : formatDuration(meanLatencyMs);
-const tokens = (figures: Figures) => compact(figures.inputTokens + figures.outputTokens);
 const [accent, pale, bad] = ["var(--color-accent)", "var(--color-edge)", "var(--color-bad)"];
 
-function firstDayOf(days: number, now: number): string {
-  const date = new Date(now);
-  date.setDate(date.getDate() - days + 1);
-  return toLocalInput(date.toISOString()).slice(0, 10);
-}
-
 export function UsageOverview() {
-  const filters = useFilters(["days", "agentId", "keyId"]);
+  const filters = useFilters([...periodNames, "agentId", "keyId"]);
   const { agentId, keyId } = filters.values;
-  const days = periods.find(([option]) => option === filters.values.days)?.[0] ?? "30";
-  const from = useClock((now) => firstDayOf(Number(days), now));
+  const today = useClock((now) => toLocalInput(new Date(now).toISOString()).slice(0, 10));
+  const period = periodOf(filters.values, today);
+  const { from, to, problem } = period;
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  const usage = useRead("getUsage", { query: { from, timeZone, agentId, keyId } }, { keepPrevious: true });
+  const usage = useRead(
+    "getUsage",
+    { query: { from, to, timeZone, agentId, keyId } },
+    { keepPrevious: true, enabled: !problem },
+  );
 
   return (
     <>
       <FilterBar>
         <SelectFilter
           label="Period"
-          value={days}
-          options={periods}
-          onChange={(days) => filters.set({ days })}
+          value={period.choice}
+          options={periodOptions(period, today)}
+          onChange={(choice) => filters.set(valuesFor(choice, period))}
         />
-        <AgentAndKeyFilters filters={filters} />
+        {period.choice === "range" && (
+          <>
+            <DayFilter label="First day" value={from} onChange={(from) => filters.set({ from })} />
+            <DayFilter label="Last day" value={to} onChange={(to) => filters.set({ to })} />
+          </>
+        )}
+        <AgentAndKeyFilters withDeleted filters={filters} />
       </FilterBar>
-      <Loaded query={usage}>
-        {(usage) =>
-          usage.total.tasks === 0 && usage.total.costMicroUsd === 0 ? (
-            <Card flush>
-              <Empty icon={ChartColumn} title="No tasks in this period">
-                Tasks, failures, latency, tokens and cost are charted here by day, agent and key.
-              </Empty>
-            </Card>
-          ) : (
-            <>
-              <Totals {...usage.total} />
-              <Charts {...usage} />
-              <Breakdown noun="Agent" rows={usage.agents} hrefOf={(id) => `/tasks?agentId=${id}`} />
-              <Breakdown noun="Key" rows={usage.keys} hrefOf={(id) => `/tasks?keyId=${id}`} />
-            </>
-          )
-        }
-      </Loaded>
+      {problem ? (
+        <Callout tone="bad">{problem}</Callout>
+      ) : (
+        <Loaded query={usage}>
+          {(usage) => <Report usage={usage} scope={{ ...instantsOf(period), agentId, keyId }} />}
+        </Loaded>
+      )}
+    </>
+  );
+}
+
+/** `scope` is the filters that give the same work in a list. */
+function Report({ usage, scope }: { usage: Usage; scope: Record<string, string | undefined> }) {
+  const linkTo = (path: string, narrower = {}) => {
+    const given = Object.entries({ ...scope, ...narrower }).filter(([, value]) => value);
+    return `${path}?${new URLSearchParams(given as string[][])}`;
+  };
+  if (usage.agents.length === 0) {
+    return (
+      <Card flush>
+        <Empty icon={ChartColumn} title="No tasks in this period">
+          Tasks, failures, latency, tokens and cost are charted here by day, agent and key.
+        </Empty>
+      </Card>
+    );
+  }
+  return (
+    <>
+      <Totals {...usage.total} />
+      <Charts {...usage} />
+      <Breakdown noun="Agent" rows={usage.agents} linkTo={(path, agentId) => linkTo(path, { agentId })} />
+      <Breakdown noun="Key" rows={usage.keys} linkTo={(path, keyId) => linkTo(path, { keyId })} />
     </>
   );
 }
@@ -85,7 +95,7 @@ function Totals(total: Figures) {
   };
   return (
     <section aria-label="Totals">
-      <dl className="bg-line grid grid-cols-2 gap-px overflow-clip rounded-xl border shadow-xs md:grid-cols-5">
+      <dl className="bg-line grid grid-cols-2 gap-px overflow-clip rounded-xl border shadow-xs md:grid-cols-[1fr_1fr_1fr_1fr_1.5fr]">
         {Object.entries(tiles).map(([name, value]) => (
           <div key={name} className="bg-surface px-4 py-3 max-md:last:col-span-2">
             <dt className="text-muted">{name}</dt>
@@ -95,6 +105,7 @@ function Totals(total: Figures) {
           </div>
         ))}
       </dl>
+      <p className="text-muted mt-2 px-1">{describeOutcomes(total)}</p>
     </section>
   );
 }
@@ -110,7 +121,8 @@ function Charts({ days }: Usage) {
         series={[
           { name: "Completed", color: accent, value: (day) => day.completed },
           { name: "Failed", color: bad, value: (day) => day.failed },
-          { name: "Other", color: pale, value: (day) => day.tasks - day.completed - day.failed },
+          { name: "Rejected", color: "var(--color-info)", value: (day) => day.rejected },
+          { name: "Other", color: pale, value: otherTasks },
         ]}
       />
       <DayChart
@@ -138,48 +150,5 @@ function Charts({ days }: Usage) {
         ]}
       />
     </div>
-  );
-}
-
-function Breakdown({
-  noun,
-  rows,
-  hrefOf,
-}: {
-  noun: string;
-  rows: Usage["agents"];
-  hrefOf: (id: string) => string;
-}) {
-  const most = Math.max(1, ...rows.map((row) => row.tasks));
-  const title = `By ${noun.toLowerCase()}`;
-  return (
-    <Card flush title={title}>
-      <Table
-        label={title}
-        rows={rows}
-        columns={[
-          {
-            name: noun,
-            grow: true,
-            cell: ({ id, name }) => (name ? <CellLink href={hrefOf(id)}>{name}</CellLink> : "Deleted"),
-          },
-          {
-            name: "Share of tasks",
-            header: null,
-            from: "md",
-            cell: (row) => (
-              <div className="w-40">
-                <Meter label="Tasks, against the busiest" value={row.tasks} max={most} />
-              </div>
-            ),
-          },
-          { name: "Tasks", right: true, cell: (row) => formatCount(row.tasks) },
-          { name: "Failed", right: true, cell: (row) => formatCount(row.failed) },
-          { name: "Latency", right: true, from: "sm", cell: latency },
-          { name: "Tokens", right: true, from: "sm", cell: tokens },
-          { name: "Cost", right: true, cell: (row) => formatMicroUsd(row.costMicroUsd) },
-        ]}
-      />
-    </Card>
   );
 }

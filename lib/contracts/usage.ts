@@ -30,10 +30,12 @@ export const ledgerEntry = z.object({
   /** Set for a child task, whose rows are a part of its parent's cost. */
   parentTaskId: z.uuid().nullable(),
   agentId: z.uuid(),
-  /** Null once the agent is deleted. */
+  /** Null for one that 0.1.0 deleted, like `keyName`. */
   agentName: z.string().nullable(),
+  agentDeleted: z.boolean(),
   keyId: z.uuid(),
   keyName: z.string().nullable(),
+  keyDeleted: z.boolean(),
   kind: word(["charge", "refund"]),
   /** Negative for a refund. */
   amountMicroUsd: amount,
@@ -73,25 +75,37 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
+const isInRange = (date: string) => date >= "1970" && date < "9999";
+
 const day = z
   .string()
   .trim()
   .pipe(z.iso.date("Must be a date, such as 2030-01-31"))
-  .refine((date) => date >= "1970" && date < "9999", "Is out of range");
+  .refine(isInRange, "Is out of range");
 
 export const usageQuery = z.object({
   /** Whole days in `timeZone`, both included. By default the last 30. */
   from: day.optional(),
   to: day.optional(),
+  /** A calendar month in `timeZone`, in place of those two. */
+  month: z
+    .string()
+    .trim()
+    .regex(/^\d{4}-(0[1-9]|1[0-2])$/, { error: "Must be a month, such as 2030-01", abort: true })
+    .refine(isInRange, "Is out of range")
+    .optional(),
   timeZone: z.string().trim().refine(isTimeZone, "Must be a time zone, such as Europe/Paris").default("UTC"),
   agentId: id.optional(),
   keyId: id.optional(),
 });
 
 export const figures = z.object({
+  /** By the day on which they were made. Those that have since been deleted still count. */
   tasks: z.int(),
   completed: z.int(),
+  /** Without the rejected ones. */
   failed: z.int(),
+  /** Refused by the agent, or for want of money. */
   rejected: z.int(),
   /** From submission to completion, over the completed tasks. */
   meanLatencyMs: z.number().nullable(),
@@ -101,7 +115,10 @@ export const figures = z.object({
   costMicroUsd: z.number(),
 });
 
-const named = figures.extend({ id: z.uuid(), name: z.string().nullable() });
+const named = figures.extend({ id: z.uuid(), name: z.string().nullable(), deleted: z.boolean() });
+
+/** An agent, or with `agentId` one of its keys. */
+const deletedName = z.object({ id: z.uuid(), name: z.string(), agentId: z.uuid().nullable() });
 
 export const usage = z.object({
   total: figures,
@@ -137,6 +154,14 @@ export const usageRoutes = defineRoutes({
     query: ledgerFilter,
     produces: "text/csv",
   },
+  listDeleted: {
+    method: "GET",
+    path: "/deleted",
+    access: "viewer",
+    summary: "The deleted agents and keys, which usage and the ledger still name",
+    query: pageQuery,
+    response: page(deletedName),
+  },
   listRecoveries: {
     method: "GET",
     path: "/recoveries",
@@ -150,6 +175,7 @@ export const usageRoutes = defineRoutes({
 export type LedgerFilter = z.infer<typeof ledgerFilter>;
 export type LedgerEntry = z.infer<typeof ledgerEntry>;
 export type Recovery = z.infer<typeof recovery>;
+export type DeletedName = z.infer<typeof deletedName>;
 export type UsageQuery = z.infer<typeof usageQuery>;
 export type Figures = z.infer<typeof figures>;
 export type Usage = z.infer<typeof usage>;

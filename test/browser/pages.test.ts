@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { caller, userMessage } from "@/test/support/caller";
 import { startModelServer } from "@/test/support/model-server";
 import { signUp, type Owner } from "@/test/support/owner";
-import { button, download, field, link, sees, settled, submit } from "./support/browser";
+import { button, card, download, field, link, row, sees, settled, submit } from "./support/browser";
 import { agentPaths, fillWorkspace, workspacePaths, type Demo } from "./support/demo";
 import { useDashboard } from "./support/use-dashboard";
 
@@ -105,6 +105,27 @@ describe(
     });
   },
 );
+
+test("a viewer reads a month's bill of a deleted agent, and follows it into the ledger", async () => {
+  const account = await signUp(dashboard.url);
+  const agent = await account.createAgent({ name: "Retired", priceMicroUsd: { perTask: 250_000 } });
+  const shop = caller(await account.issueKey(agent.id, { name: "Shop", budgetMicroUsd: 250_000 }));
+  const month = (await shop.send("Paid")).status.timestamp.slice(0, 7);
+  await shop.send("Over budget");
+  await account.api.deleteAgent({ params: agent });
+
+  const page = await dashboard.open("/usage", await account.invite("viewer"), { timezoneId: "UTC" });
+  await field(page, "Period").selectOption(month);
+  await field(page, "Agent").selectOption("Retired (deleted)");
+  await sees(page, "1 completed, 0 failed, 1 rejected");
+  await field(page, "Period").selectOption("Date range");
+  await field(page, "Last day").fill("2020-01-01");
+  await sees(page, "The first day must not be after the last.");
+  await field(page, "Last day").fill(new Date().toISOString().slice(0, 10));
+  await link(row(card(page, "By key"), "Shop (deleted)"), "$0.25").click();
+  await sees(row(page, "Task price"), "Retired (deleted) · Shop (deleted)");
+  expect(await field(page, "From").inputValue()).toBe(`${month}-01T00:00`);
+});
 
 describe("what people write stays text", () => {
   const markup = `=1+1<img src=x onerror=alert(1)><script>alert(2)</script>${"W".repeat(100)}`;

@@ -48,7 +48,9 @@ export async function fillEveryTable(given: TestSettings = {}) {
     runtime: { kind: "remote", url: hook.url, auth: { type: "bearer", token: sealed.remote } },
   });
 
-  await api.deleteAgent({ params: await owner.createAgent({ name: "Deleted" }) });
+  const deleted = await owner.createAgent({ name: "Deleted" });
+  await caller(await owner.issueKey(deleted.id)).send("Be tallied");
+  await api.deleteAgent({ params: deleted });
 
   const echo = await owner.createAgent({ priceMicroUsd: { perTask: 250 } });
   const key = await owner.issueKey(echo.id, { budgetMicroUsd: 1_000_000 });
@@ -92,6 +94,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
   await first.kill("SIGKILL");
   const second = await spawnBerth(settings);
   await eventually(async () => (await api.listRecoveries()).items.length > 0);
+  await eventually(async () => (await api.listTasks({ query: { q: "Which port?" } })).items.length > 0);
   await second.kill();
 
   const core = await openTestCore(settings);

@@ -1,23 +1,23 @@
 import type { UsageQuery } from "@/lib/contracts/usage";
+import { addDays, countDays, dayMs, daysOfMonth, maxDays } from "@/lib/days";
 import { invalid } from "../../core/errors";
 
-const dayMs = 86_400_000;
 const minuteMs = 60_000;
-const maxDays = 366;
 
-const addDays = (day: string, count: number) =>
-  new Date(Date.parse(day) + count * dayMs).toISOString().slice(0, 10);
+type Range = Pick<UsageQuery, "from" | "to" | "month">;
+
+function endsOf({ from, to, month }: Range, today: string) {
+  if (!month) return { from: from ?? addDays(to ?? today, -29), to: to ?? today };
+  if (from ?? to) throw invalid("month", "Cannot be given together with from or to");
+  return daysOfMonth(month);
+}
 
 /** The days of a range, and their edges: the instant at which each begins in the zone, and the last one ends. */
-export function daysOf(
-  { timeZone, ...range }: Pick<UsageQuery, "from" | "to" | "timeZone">,
-  now = new Date(),
-) {
+export function daysOf({ timeZone, ...range }: Range & { timeZone: string }, now = new Date()) {
   // Swedish writes dates as ISO 8601 does.
   const dayAt = new Intl.DateTimeFormat("sv-SE", { timeZone }).format;
-  const to = range.to ?? dayAt(now);
-  const from = range.from ?? addDays(to, -29);
-  const count = (Date.parse(to) - Date.parse(from)) / dayMs + 1;
+  const { from, to } = endsOf(range, dayAt(now));
+  const count = countDays(from, to);
   if (count < 1) throw invalid("from", "Must not be after the last day");
   if (count > maxDays) throw invalid("from", `Must be within ${maxDays} days of the last day`);
 

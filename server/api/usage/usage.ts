@@ -1,6 +1,7 @@
 import type { Figures, UsageQuery } from "@/lib/contracts/usage";
 import type { Actor } from "../../accounts/actor";
 import { Prisma, type Db } from "../../core/database";
+import { withoutSorting } from "../../core/without-sorting";
 import { taskFigures } from "../../tasks/reports/activity";
 import { withNames } from "../names";
 import { daysOf } from "./days";
@@ -8,7 +9,7 @@ import { daysOf } from "./days";
 type Measure = Exclude<keyof Figures, "meanLatencyMs"> | "latencyMs";
 
 /** One key's work at one agent on one day, from either table. */
-type Cell = { day: number; agentId: string; keyId: string } & Partial<Record<Measure, number>>;
+type Cell = { day: number; agentId: string; keyId: string } & Partial<Record<Measure, number | null>>;
 
 const ledgerFigures = {
   from: Prisma.sql`ledger`,
@@ -45,22 +46,13 @@ function groupBy<Row, Key>(rows: Row[], keyOf: (row: Row) => Key): Map<Key, Row[
   return groups;
 }
 
-/** The planner expects as many groups as rows, and would sort them all on disk. There are few. */
-async function byHashing(db: Db, grouping: Prisma.Sql): Promise<Cell[]> {
-  const [, cells] = await db.$transaction([
-    db.$executeRaw`SET LOCAL enable_sort = off`,
-    db.$queryRaw<Cell[]>(grouping),
-  ]);
-  return cells;
-}
-
-/** Counts come from the tasks, which expire. Tokens and cost come from the ledger, which stays. */
 export async function getUsage(db: Db, { workspaceId }: Actor, query: UsageQuery) {
   const { days, edges } = daysOf(query);
   const instants = edges.map((edge) => edge.toISOString());
 
+  // The planner expects as many groups as rows. There are few.
   const cellsOf = ({ from, measures }: Record<"from" | "measures", Prisma.Sql>) =>
-    byHashing(
+    withoutSorting<Cell>(
       db,
       Prisma.sql`
     SELECT width_bucket(created_at, (SELECT ${`{${instants}}`}::text::timestamptz[])) - 1 AS day,
@@ -79,7 +71,12 @@ export async function getUsage(db: Db, { workspaceId }: Actor, query: UsageQuery
   const byDay = groupBy(cells, ({ day }) => day);
   const ranked = (noun: "agent" | "key") =>
     [...groupBy(cells, (cell) => cell[`${noun}Id`])]
-      .map(([id, group]) => ({ id, name: group[0]?.[`${noun}Name`] ?? null, ...add(group) }))
+      .map(([id, group]) => ({
+        id,
+        name: group[0]?.[`${noun}Name`] ?? null,
+        deleted: !!group[0]?.[`${noun}Deleted`],
+        ...add(group),
+      }))
       .sort((a, b) => b.costMicroUsd - a.costMicroUsd || b.tasks - a.tasks);
   return {
     total: add(cells),

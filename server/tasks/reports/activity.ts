@@ -28,14 +28,18 @@ export async function findActiveTasks(
   return rows.map((row) => ({ ...row, state: row.state as TaskState }));
 }
 
-/** What a report by `workspace_id`, `agent_id`, `key_id` and `created_at` reads, and what it may say of each group. */
+/** What a report by `workspace_id`, `agent_id`, `key_id` and `created_at` reads, and what it may say of each group. Deleted tasks count. */
 export const taskFigures = {
-  from: Prisma.sql`tasks`,
-  measures: Prisma.sql`count(*)::int AS tasks,
-    count(*) FILTER (WHERE state = 'completed')::int AS completed,
-    count(*) FILTER (WHERE state = 'failed')::int AS failed,
-    count(*) FILTER (WHERE state = 'rejected')::int AS rejected,
-    date_part('epoch', sum(status_at - created_at) FILTER (WHERE state = 'completed')) * 1000 AS "latencyMs"`,
+  from: Prisma.sql`(
+    SELECT workspace_id, agent_id, key_id, created_at, state, 1 AS tasks,
+      date_part('epoch', status_at - created_at) * 1000 AS duration_ms FROM tasks
+    UNION ALL
+    SELECT workspace_id, agent_id, key_id, created_at, state, tasks, duration_ms::float8 FROM tallies) ever`,
+  measures: Prisma.sql`sum(tasks)::int AS tasks,
+    sum(tasks) FILTER (WHERE state = 'completed')::int AS completed,
+    sum(tasks) FILTER (WHERE state = 'failed')::int AS failed,
+    sum(tasks) FILTER (WHERE state = 'rejected')::int AS rejected,
+    sum(duration_ms) FILTER (WHERE state = 'completed') AS "latencyMs"`,
 };
 
 /** A relation to join by `id`, for whatever follows tasks' logs: whose each is, how long, and whether it can grow. */

@@ -5,7 +5,7 @@ import { endUses } from "../../files/uses";
 const batchSize = 200;
 
 /**
- * The one place where tasks are deleted, with their events, webhooks and files. Their ledger rows stay.
+ * The one place where tasks are deleted, with their events, webhooks and files. Their ledger rows stay, and a tally of them.
  * It takes a batch of those that meet the condition, and says whether there may be more.
  */
 export const deleteTasks = (db: Db, condition: Prisma.Sql) =>
@@ -17,7 +17,18 @@ export const deleteTasks = (db: Db, condition: Prisma.Sql) =>
 
     await endUses(tx, { taskId: { in: ids } });
     await tx.$executeRaw`
-      WITH gone AS (DELETE FROM tasks WHERE id = ANY (${ids}::uuid[]) RETURNING key_id, hidden)
+      WITH gone AS (
+        DELETE FROM tasks WHERE id = ANY (${ids}::uuid[])
+        RETURNING workspace_id, agent_id, key_id, hidden, state, created_at, status_at
+      ),
+      tallied AS (
+        INSERT INTO tallies AS t (workspace_id, created_at, agent_id, key_id, state, tasks, duration_ms)
+        SELECT workspace_id, to_timestamp(floor(date_part('epoch', created_at) / 900) * 900), agent_id, key_id, state,
+          count(*), date_part('epoch', sum(status_at - created_at)) * 1000
+        FROM gone GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
+        ON CONFLICT (workspace_id, created_at, agent_id, key_id, state)
+          DO UPDATE SET tasks = t.tasks + excluded.tasks, duration_ms = t.duration_ms + excluded.duration_ms
+      )
       INSERT INTO task_counts AS n (key_id, visible)
       SELECT key_id, -count(*) FROM gone WHERE NOT hidden GROUP BY key_id ORDER BY key_id
       ON CONFLICT (key_id) DO UPDATE SET visible = n.visible + excluded.visible`;

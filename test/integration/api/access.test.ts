@@ -69,6 +69,7 @@ const walk = {
   watchTasks: ["viewer"],
   getStorage: ["viewer"],
   getUsage: ["viewer", (t) => ({ query: { keyId: t.key.id } })],
+  listDeleted: ["viewer"],
   listLedger: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
   exportLedger: ["viewer", (t) => ({ query: { keyId: t.key.id } })],
   listRecoveries: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
@@ -173,6 +174,7 @@ async function furnish() {
       refunded: 0,
     },
   });
+  await api.deleteAgent({ params: await owner.createAgent({ name }) });
   await api.renameWorkspace({ body: { name } });
   return {
     provider,

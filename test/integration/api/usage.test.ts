@@ -1,7 +1,11 @@
 import { v7 } from "uuid";
 import { beforeAll, describe, expect, test } from "vitest";
+import type { EngineDeps } from "@/server/tasks/deps";
+import { deleteOldTasks } from "@/server/tasks/upkeep/expire";
 import { startBerth } from "@/test/support/berth";
 import { caller } from "@/test/support/caller";
+import { host, tokenPrices } from "@/test/support/hosting";
+import { hostOn } from "@/test/support/model-agent";
 import { startModelServer } from "@/test/support/model-server";
 import { refusal, signUp } from "@/test/support/owner";
 
@@ -64,7 +68,7 @@ describe("usage", () => {
     expect(days.reduce((sum, day) => sum + day.tasks, 0)).toBe(5);
     expect(agents).toMatchObject([
       { id: echo.id, tasks: 3, costMicroUsd: 60 },
-      { name: "Thinker", tasks: 2, costMicroUsd: 10, outputTokens: 5 },
+      { name: "Thinker", deleted: false, tasks: 2, costMicroUsd: 10, outputTokens: 5 },
     ]);
     expect(keys.map(({ id }) => id)).toEqual([echoKey.id, thinkerKey.id]);
   });
@@ -88,6 +92,14 @@ describe("usage", () => {
     expect(await costs("america/new_york")).toEqual([1, 320, -4000]);
     expect(await costs("UTC")).toEqual([0, 21, -3700]);
     expect(await refusal(costs("Mars/Olympus"))).toMatchObject({ fields: ["timeZone"] });
+  });
+
+  test("covers a calendar month", async () => {
+    const of = (month) => owner.api.getUsage({ query: { month, timeZone: "Asia/Tokyo" } });
+    const { total, days } = await of(" 2024-03 ");
+    expect([total.costMicroUsd, days.length, days[0].day]).toEqual([-3679, 31, "2024-03-01"]);
+    for (const month of ["2024-13", "March", "2024-03-01", "0001-01"])
+      expect(await refusal(of(month)), month).toMatchObject({ status: 400, fields: ["month"] });
   });
 });
 
@@ -123,6 +135,117 @@ describe("the ledger", () => {
     expect(rows[0]).toContain(",0.000002,2,");
     expect((await exported({ taskId: v7() })).trim().split("\r\n")).toEqual([
       expect.stringContaining("time_utc"),
+    ]);
+  });
+});
+
+test("a model's cached and reasoning tokens, a cut charge and a child's parent reach the ledger, its CSV and usage", async () => {
+  const owner = await signUp(berth.url);
+  const child = await hostOn(owner, { service: "anthropic" });
+  const { model, runtime } = await hostOn(owner, {});
+  const parent = await host(
+    owner,
+    { ...runtime, askCaller: false, delegateAgentIds: [child.agent.id] },
+    { priceMicroUsd: tokenPrices, maxOutputTokens: 100 },
+    { budgetMicroUsd: 50_000 },
+  );
+  child.model.play({ text: "Helped", usage: { input: 100, cached: 60, written: 30, output: 5 } });
+  model.script = ({ body, lastText }) =>
+    lastText === "Delegate"
+      ? { toolCalls: [{ name: body.tools[0].function.name, input: { message: "Help" } }] }
+      : { text: "Done", usage: { input: 90_000, cached: 4, output: 20, reasoning: 15 } };
+  const task = await parent.send("Delegate");
+
+  const query = { partOf: task.id };
+  expect((await owner.api.listLedger({ query })).items).toMatchObject([
+    { cacheReadTokens: 4, cacheWriteTokens: 0, reasoningTokens: 15, cut: true, parentTaskId: null },
+    { cacheReadTokens: 60, cacheWriteTokens: 30, reasoningTokens: 0, cut: false, parentTaskId: task.id },
+    { cut: false, parentTaskId: null },
+  ]);
+  const csv = (await (await owner.api.exportLedger({ query })).text()).split("\r\n");
+  expect(csv.slice(0, 3).map((line) => line.split(",").slice(-5).join())).toEqual([
+    '"parent_task_id","cache_read_tokens","cache_write_tokens","reasoning_tokens","cut"',
+    ",4,0,15,TRUE",
+    `"${task.id}",60,30,0,FALSE`,
+  ]);
+  expect((await owner.api.getUsage()).total).toMatchObject({
+    cacheReadTokens: 64,
+    cacheWriteTokens: 30,
+    reasoningTokens: 15,
+    costMicroUsd: 50_000,
+  });
+});
+
+describe("deleted tasks", () => {
+  let owner, agent;
+  const inEachZone = () =>
+    Promise.all(
+      ["UTC", "Asia/Kathmandu", "America/St_Johns"].map((timeZone) =>
+        owner.api.getUsage({ query: { month: "2024-03", timeZone } }),
+      ),
+    );
+
+  beforeAll(async () => {
+    owner = await signUp(berth.url);
+    agent = await host(owner, { kind: "module", name: "echo" }, { name: "Old" }, { name: "Shop" });
+  });
+
+  test("count as before when retention takes them, on the same days in every zone", async () => {
+    const { db, config } = berth.services;
+    const row = await db.task.findUnique({ where: { id: (await agent.send("Hello")).id } });
+    // Kathmandu's day begins at 18:15, and that of St John's at 03:30.
+    const data = [
+      ["2024-03-01T18:14:59.999Z", "completed", 1001],
+      ["2024-03-01T18:15:00.000Z", "completed", 20],
+      ["2024-03-01T18:29:00.000Z", "completed", 300],
+      ["2024-03-01T03:29:59.999Z", "failed", 5],
+      ["2024-03-01T03:30:00.000Z", "rejected", 5],
+      ["2024-03-01T03:30:00.000Z", "canceled", 5],
+    ].map(([at, state, ms]: [string, string, number]) => ({
+      ...row,
+      id: v7(),
+      state,
+      createdAt: new Date(at),
+      statusAt: new Date(Date.parse(at) + ms),
+      // Retention leaves such a task alone.
+      unsettled: true,
+    }));
+    await db.task.createMany({ data });
+    const before = await inEachZone();
+    expect(before.map(({ days }) => [days[0].tasks, days[1].tasks])).toEqual([
+      [6, 0],
+      [4, 2],
+      [5, 0],
+    ]);
+    expect(before[0].total).toMatchObject({ completed: 3, failed: 1, rejected: 1, meanLatencyMs: 440 });
+
+    for (const { id } of data) {
+      await db.task.update({ where: { id }, data: { unsettled: false } });
+      await deleteOldTasks({ db, config } as EngineDeps);
+    }
+    expect((await owner.api.listTasks()).items).toHaveLength(1);
+    expect(await inEachZone()).toEqual(before);
+  });
+
+  test("count as before when they go with their agent", async () => {
+    const { total, days } = await owner.api.getUsage();
+    expect(total.tasks).toBe(1);
+    await owner.api.deleteAgent({ params: agent.agent });
+    expect(await owner.api.getUsage()).toMatchObject({ total, days });
+  });
+
+  test("keep the names of their agent and key, which are marked as deleted", async () => {
+    const [agentId, keyId] = [agent.agent.id, agent.access.id];
+    expect(await owner.api.getUsage({ query: { agentId, keyId } })).toMatchObject({
+      agents: [{ name: "Old", deleted: true, tasks: 1 }],
+      keys: [{ name: "Shop", deleted: true }],
+    });
+    expect((await owner.api.listLedger()).items).toMatchObject([
+      { agentName: "Old", agentDeleted: true, keyName: "Shop", keyDeleted: true },
+    ]);
+    expect((await owner.api.listDeleted()).items).toEqual([
+      { id: keyId, name: "Shop", agentId },
+      { id: agentId, name: "Old", agentId: null },
     ]);
   });
 });

@@ -24,3 +24,14 @@ test("refuses a range that runs backwards or is longer than a year", () => {
   );
   expect(() => daysOf({ timeZone: "UTC", from: "2022-01-01", to: "2024-01-01" })).toThrow(/366 days/);
 });
+
+test("a month runs from its first midnight in the zone to the next month's", () => {
+  const { days, edges } = daysOf({ timeZone: "Europe/Paris", month: "2024-03" });
+  expect([days.length, edges[0], edges.at(-1)]).toEqual([
+    31,
+    new Date("2024-02-29T23:00Z"),
+    new Date("2024-03-31T22:00Z"),
+  ]);
+  expect(daysOf({ timeZone: "UTC", month: "2023-12" }).days.at(-1)).toBe("2023-12-31");
+  expect(() => daysOf({ timeZone: "UTC", month: "2024-03", to: "2024-03-05" })).toThrow(/together/);
+});

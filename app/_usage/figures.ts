@@ -1,0 +1,20 @@
+import type { Figures } from "@/lib/contracts/usage";
+import { formatCount, formatDuration } from "../_ui/format";
+
+export const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 })
+  .format;
+
+export const latency = ({ meanLatencyMs }: Figures) =>
+  meanLatencyMs === null ? "–" : formatDuration(meanLatencyMs);
+
+export const tokens = (figures: Figures) => compact(figures.inputTokens + figures.outputTokens);
+
+export const otherTasks = ({ tasks, completed, failed, rejected }: Figures) =>
+  tasks - completed - failed - rejected;
+
+export function describeOutcomes(figures: Figures): string {
+  const { completed, failed, rejected } = figures;
+  const counts = Object.entries({ completed, failed, rejected, "canceled or open": otherTasks(figures) });
+  const listed = counts.map(([outcome, count]) => `${formatCount(count)} ${outcome}`).join(", ");
+  return `${listed}. “Failed” leaves out rejections: tasks refused by their agent, or for want of money.`;
+}
