@@ -27,10 +27,12 @@ function report(error: unknown): number {
 
 const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
 
+/** A reader such as `head` may leave early. */
+export const exitOnLostOutput = () => process.exit(exitCodes.failed);
+
 /** Runs a command and ends the process, whatever timers a library or an agent module has left behind. */
 export async function exitAfter(command: () => Promise<unknown>): Promise<never> {
-  // A reader such as `head` may leave early.
-  process.stdout.on("error", () => process.exit(exitCodes.failed));
+  process.stdout.on("error", exitOnLostOutput);
   await command().catch((error) => (process.exitCode = report(error)));
   await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
   process.exit();

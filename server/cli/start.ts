@@ -1,7 +1,8 @@
 import { setupLink } from "../accounts/sign-up";
 import { loadConfig } from "../core/config";
+import { isNoSpace } from "../core/disk-full";
 import { startHost } from "../host/host";
-import { exitCodes } from "./exit";
+import { exitCodes, exitOnLostOutput } from "./exit";
 import { serveOperations } from "./operations";
 import type { OutputOptions } from "./output";
 
@@ -19,9 +20,17 @@ function stopSignal(): Promise<NodeJS.Signals> {
   });
 }
 
+/** A log that is kept on a full disk loses its lines, and must not take the server with it. */
+function outliveFullLog(): void {
+  process.stdout.off("error", exitOnLostOutput);
+  for (const stream of [process.stdout, process.stderr])
+    stream.on("error", (error) => isNoSpace(error) || exitOnLostOutput());
+}
+
 /** Serves until it is told to stop, and then drains. */
 export async function start({ json, dev }: OutputOptions & { dev?: boolean }): Promise<void> {
   const config = loadConfig({ ...process.env, ...(json && { BERTH_LOG_FORMAT: "json" }) }, { dev });
+  outliveFullLog();
   const signalled = stopSignal();
   const { services, stop } = await startHost(config);
   const { log } = services;

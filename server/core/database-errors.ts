@@ -51,11 +51,12 @@ export function isDiskFull(error: unknown): boolean {
 
 /**
  * Whatever keeps a running replica from connecting is an outage: DNS, TLS, a password that is being changed.
- * This gives it PostgreSQL's own shape and SQLSTATE for that, which Prisma passes on.
+ * This gives it PostgreSQL's own shape and SQLSTATE for that, which Prisma passes on. A server that has
+ * crashed for a full disk cannot say so again, so that cause is carried over.
  */
-export const connectionFailure = (cause: unknown) =>
+export const connectionFailure = (cause: unknown, wasDiskFull = false) =>
   Object.assign(new Error(`Cannot connect: ${reasonOf(cause)}`, { cause }), {
-    code: "08001",
+    code: wasDiskFull ? diskFullState : "08001",
     severity: "FATAL",
   });
 
@@ -84,3 +85,9 @@ export function isDatabaseAway(error: unknown): boolean {
     awayCodes.test(code)
   );
 }
+
+export const diskFullMessage = "The disk of Berth's database is full. Try again when there is room.";
+
+/** What a caller is told of an error for which `isDatabaseAway` holds. */
+export const outageMessage = (error: unknown) =>
+  isDiskFull(error) ? diskFullMessage : "Berth cannot reach its database just now. Try again shortly.";

@@ -1,81 +1,95 @@
 import { existsSync, statfsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
-import { PrismaPGlite } from "pglite-prisma-adapter";
 import type { Database } from "./database";
-import { DiskFullError } from "./disk-full";
+import { isDiskFull } from "./database-errors";
+import { DiskFullError, isNoSpace, reportRoom } from "./disk-full";
 import { describeError, OperatorError } from "./errors";
+import { lockFolder } from "./folder-lock";
 import { PrismaClient } from "./generated/client";
 import type { Log } from "./log";
-import { startLoop } from "./loop";
 import { migrate, type ScriptConnection } from "./migrate";
-import { lockFolder } from "./folder-lock";
+import { Adapter } from "./pglite/adapter";
+import { diskFull } from "./pglite/backend";
+import { megabyte } from "./pglite/reserve";
+import { Store } from "./pglite/store";
+import { startUpkeep } from "./pglite/upkeep";
+
+/** A new store with its tables. */
+const newStoreBytes = 36 * megabyte;
 
 /** Builds the store aside and moves it in, so that a start cut short leaves no broken one. */
-async function createStore(path: string): Promise<void> {
+async function createStore(path: string, log: Log): Promise<void> {
   const temporary = `${path}.new`;
   await rm(temporary, { recursive: true, force: true });
-  await (await PGlite.create(temporary)).close();
+  const { bavail, bsize } = statfsSync(dirname(path));
+  if (bavail * bsize < newStoreBytes) throw diskFull();
+
+  log.info("Creating the embedded database, which takes a few seconds this once");
+  // The log's files are 16 MB each by default, which is too much to find on a disk that is nearly full.
+  await (await PGlite.create(temporary, { initDbStartParams: ["--wal-segsize=1"] })).close();
   await rename(temporary, path);
 }
 
 export const storePath = (dataDir: string) => join(dataDir, "store");
 
+const explained = (error: unknown, dataDir: string) =>
+  isDiskFull(error) || isNoSpace(error)
+    ? new OperatorError(`The disk of ${dataDir} is too full to open the store. Free some room on it.`)
+    : error;
+
 /** Takes the folder, and opens the store in it as it is. */
-export async function openStore(dataDir: string, log: Log): Promise<ScriptConnection & { store: PGlite }> {
+export async function openStore(dataDir: string, log: Log): Promise<ScriptConnection & { store: Store }> {
   await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((error) => {
     throw new OperatorError(`Cannot use ${dataDir} as BERTH_DATA_DIR: ${describeError(error)}.`);
   });
   const unlock = await lockFolder(dataDir);
 
   const path = storePath(dataDir);
-  if (!existsSync(path)) {
-    log.info("Creating the embedded database, which takes a few seconds this once");
-    await createStore(path);
+  try {
+    if (!existsSync(path)) await createStore(path, log);
+    const store = await Store.open(path, log);
+    return {
+      store,
+      exec: (script) => store.exec(script),
+      query: (sql, values) => store.query(sql, values),
+      close: () => store.close().finally(unlock),
+    };
+  } catch (error) {
+    unlock();
+    throw explained(error, dataDir);
   }
-  const store = await PGlite.create(path);
-  await store.exec("SET timezone = 'UTC'");
-  return {
-    store,
-    exec: (script) => store.exec(script),
-    query: (sql, values) => store.query(sql, values),
-    close: () => store.close().finally(unlock),
-  };
 }
 
 export async function openEmbedded(dataDir: string, log: Log): Promise<Database> {
   const { store, ...connection } = await openStore(dataDir, log);
   await migrate(connection).catch(async (error) => {
     await connection.close();
-    throw error;
+    throw explained(error, dataDir);
   });
 
   const db = new PrismaClient({
-    adapter: new PrismaPGlite(store),
+    adapter: new Adapter(store),
     transactionOptions: { maxWait: 30_000, timeout: 30_000 },
   });
-  // PGlite runs neither autovacuum nor the checkpointer.
-  const upkeep = startLoop({ name: "vacuum", everyMs: 10 * 60_000, waitFirst: true, log }, async () => {
-    await store.query("VACUUM (ANALYZE)");
-    await store.query("CHECKPOINT");
-  });
-
-  function hasRoom(bytes = 0) {
-    const { bavail, bsize } = statfsSync(dataDir);
-    return bavail * bsize - bytes >= 32 * 2 ** 20;
-  }
+  const hasRoom = () => !store.isDownForRoom && store.room.fitsNewWork(0);
+  const loops = [...startUpkeep(store, log), reportRoom(`The disk of ${dataDir}`, hasRoom, log)];
 
   return {
     db,
-    hasRoom,
-    ensureRoom(bytes) {
-      if (!hasRoom(bytes)) throw new DiskFullError();
-    },
     // There is no other process to hear from.
     listen() {},
+    hasRoom,
+    ensureRoom(bytes) {
+      if (!hasRoom()) throw new DiskFullError();
+      if (bytes > 0 && !store.room.fitsNewWork(bytes))
+        throw new DiskFullError(
+          "The disk of Berth's database is too full for this much. Send less, or try again later.",
+        );
+    },
     async close() {
-      await upkeep.stop();
+      await Promise.all(loops.map((loop) => loop.stop()));
       await db.$disconnect();
       await connection.close();
     },

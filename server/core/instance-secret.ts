@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "./config";
 import type { Db } from "./database";
-import { OperatorError } from "./errors";
+import { describeError, OperatorError } from "./errors";
 import { createSecrets, type Secrets } from "./secrets";
 
 export const secretCheckName = "secret-check";
@@ -17,10 +17,21 @@ export const wrongSecret = () =>
 
 export const secretFile = (config: Config) => join(config.BERTH_DATA_DIR, "secret");
 
+/** Writes it aside and moves it in: a full disk must not leave an empty file, to be taken for the secret. */
+async function makeSecret(file: string): Promise<void> {
+  const temporary = `${file}.${process.pid}`;
+  try {
+    await writeFile(temporary, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
+    await rename(temporary, file);
+  } catch (error) {
+    await rm(temporary, { force: true });
+    throw new OperatorError(`Cannot write ${file}: ${describeError(error)}.`);
+  }
+}
+
 /** The secret in the file, which is made if it is missing. */
 export async function keptSecret(file: string): Promise<string> {
-  if (!existsSync(file))
-    await writeFile(file, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
+  if (!existsSync(file)) await makeSecret(file);
   return (await readFile(file, "utf8")).trim();
 }
 

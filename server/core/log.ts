@@ -1,5 +1,5 @@
 import { pino, type Logger } from "pino";
-import pretty from "pino-pretty";
+import { prettyFactory } from "pino-pretty";
 import type { Config } from "./config";
 import { maskTokens } from "./secrets";
 
@@ -12,6 +12,12 @@ function serializeError(error: unknown): unknown {
   return { type: error.name, message: error.message, stack: error.stack, cause };
 }
 
+/** pino-pretty's own stream would end the process at a write that fails, as on a full disk. */
+function prettyOutput() {
+  const prettify = prettyFactory({ ignore: "pid,hostname", singleLine: true });
+  return { write: (line: string) => void process.stdout.write(prettify(line)) };
+}
+
 export function createLog(config: Pick<Config, "BERTH_LOG_LEVEL" | "BERTH_LOG_FORMAT">): Log {
   const format = config.BERTH_LOG_FORMAT ?? (process.stdout.isTTY ? "pretty" : "json");
   return pino(
@@ -22,6 +28,6 @@ export function createLog(config: Pick<Config, "BERTH_LOG_LEVEL" | "BERTH_LOG_FO
       serializers: { err: serializeError },
       hooks: { streamWrite: maskTokens },
     },
-    format === "pretty" ? pretty({ ignore: "pid,hostname", singleLine: true, sync: true }) : process.stdout,
+    format === "pretty" ? prettyOutput() : process.stdout,
   );
 }

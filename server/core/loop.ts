@@ -1,4 +1,4 @@
-import { isDatabaseAway } from "./database-errors";
+import { isDatabaseAway, isDiskFull } from "./database-errors";
 import { describeError } from "./errors";
 import type { Log } from "./log";
 
@@ -8,6 +8,9 @@ export interface Loop {
   /** Resolves once the pass under way is over. */
   stop(): Promise<void>;
 }
+
+const awayNotice = (error: unknown) =>
+  isDiskFull(error) ? "The database's disk is full" : "The database is away";
 
 /**
  * Runs `pass` now and then again and again, never two at once. A pass that returns true has more to do,
@@ -39,7 +42,7 @@ export function startLoop(
       return more === true || woken;
     } catch (err) {
       if (!isDatabaseAway(err)) log.error({ err, loop: name }, "A background pass failed");
-      else if (!away) log.warn({ loop: name, cause: describeError(err) }, "The database is away");
+      else if (!away) log.warn({ loop: name, cause: describeError(err) }, awayNotice(err));
       away = isDatabaseAway(err);
       return false;
     }

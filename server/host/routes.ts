@@ -11,8 +11,9 @@ const say = (status: number, word: string, headers?: Record<string, string>) =>
 const notFound = () => say(404, "not-found");
 const notReady = (word: string) => say(503, word, { "retry-after": "2" });
 
-async function ready({ db }: Services, traffic: Traffic): Promise<Response> {
+async function ready({ db, hasRoom }: Services, traffic: Traffic): Promise<Response> {
   if (traffic.draining) return notReady("draining");
+  if (!hasRoom()) return notReady("disk-full");
   // It changes nothing, but a read-only database refuses it.
   const answered = db.$executeRaw`DELETE FROM instance_values WHERE false`.then(
     () => true,

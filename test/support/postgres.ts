@@ -36,11 +36,11 @@ export async function startPostgres({
   settings = {} as Record<string, string | number>,
   files = {} as Record<string, string | Buffer>,
   env = {},
+  folder = tempDir(),
 } = {}) {
   const program = findProgram("postgres");
   if (!program) throw new Error("PostgreSQL was not found. `npm test` says how to get it.");
 
-  const folder = tempDir();
   const user = unprivileged();
   if (user) chownSync(folder, user.uid, user.gid);
   const options = { ...user, cwd: folder, env: { ...process.env, LC_ALL: "C", ...env } };

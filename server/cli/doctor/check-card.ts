@@ -6,7 +6,7 @@ import { findingsOf, type Finding } from "./finding";
 
 const asNewClient = { "a2a-version": "1.0" };
 
-function whyNoCard(response: Response): string {
+async function whyNoCard(response: Response): Promise<string> {
   const { status, headers } = response;
   const type = headers.get("content-type") ?? "no content type";
   if (status >= 300 && status < 400) {
@@ -17,6 +17,8 @@ function whyNoCard(response: Response): string {
   if (status === 404 && type.includes("json")) {
     return "It answers HTTP 404. The key was revoked, the URL is incomplete, or a gateway drops part of the path.";
   }
+  const refusal = status === 503 ? await response.json().catch(() => undefined) : undefined;
+  if (typeof refusal?.error?.message === "string") return `It answers HTTP 503: ${refusal.error.message}`;
   return `It answers HTTP ${status} with ${type}, not with a Card. A gateway may drop the path, or not forward it.`;
 }
 
@@ -39,7 +41,9 @@ export async function checkCard(cardUrl: URL): Promise<{ card?: AgentCard; findi
       response = await fetchCard(file, { headers: withKey(asNewClient), redirect: "manual" });
     }
     const card = response.ok ? await readCard(response) : undefined;
-    findings.push(card ? ok(`Found "${card.name}", version ${card.version}.`) : problem(whyNoCard(response)));
+    findings.push(
+      card ? ok(`Found "${card.name}", version ${card.version}.`) : problem(await whyNoCard(response)),
+    );
     return { card, findings };
   } catch (error) {
     return { findings: [...findings, problem(describeError(error))] };

@@ -4,6 +4,7 @@ import { exitCodes } from "../exit";
 import { printResult, type OutputOptions } from "../output";
 import { checkCard, checkUrls, checkVersions } from "./check-card";
 import { checkEndpoints } from "./check-endpoints";
+import { checkReady } from "./check-ready";
 import { checkStream } from "./check-stream";
 import type { Finding } from "./finding";
 
@@ -24,8 +25,10 @@ async function examine(cardUrl: URL, { message, send }: DoctorOptions): Promise<
   if (urls.some(({ level }) => level === "problem")) return findings;
 
   const endpoints = await checkEndpoints(card);
-  findings.push(...endpoints);
-  if (send && endpoints[0]?.level === "ok") findings.push(await checkStream(card, message));
+  const notReady = await checkReady(card);
+  findings.push(...endpoints, ...notReady);
+  if (send && endpoints[0]?.level === "ok" && notReady.length === 0)
+    findings.push(await checkStream(card, message));
   return findings;
 }
 

@@ -1,5 +1,5 @@
 export interface Finding {
-  check: "card" | "versions" | "urls" | "endpoint" | "stream";
+  check: "card" | "versions" | "urls" | "endpoint" | "ready" | "stream";
   /** A `problem` stops or harms callers. A `warning` touches only some of them, or could not be checked. */
   level: "ok" | "warning" | "problem";
   message: string;

@@ -2,10 +2,12 @@ import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
 import type { Config } from "../config";
 import type { Database } from "../database";
+import { DiskFullError, reportRoom } from "../disk-full";
 import { PrismaClient } from "../generated/client";
 import type { Log } from "../log";
 import { startLoop } from "../loop";
 import { migrate, type ScriptConnection } from "../migrate";
+import { Fullness } from "./fullness";
 import { cut, tlsWarning } from "./route";
 import { markStore } from "./schema";
 import { servingClient, type ServingClient } from "./serving-client";
@@ -76,7 +78,8 @@ export async function openPostgres(url: string, config: Config, log: Log): Promi
     await session.client.end();
   }
 
-  const Client = servingClient(session);
+  const fullness = new Fullness();
+  const Client = servingClient(session, fullness);
   const pool: pg.PoolConfig = {
     Client,
     // A shared connection can hold no lock, so there the name is how a command knows that Berth is running.
@@ -90,18 +93,21 @@ export async function openPostgres(url: string, config: Config, log: Log): Promi
     statementNameGenerator: isShared ? undefined : preparedName,
   });
   const db = new PrismaClient({ adapter, transactionOptions: { maxWait: 10_000, timeout: 30_000 } });
-  const listeners: (() => Promise<void>)[] = [];
+  const hasRoom = () => !fullness.isFull;
+  const stops = [fullness.watch(db, log).stop, reportRoom("PostgreSQL's disk", hasRoom, log).stop];
 
   return {
     db,
     listen(channel, onPayload) {
       const statement = isShared ? "SELECT" : `LISTEN ${pg.escapeIdentifier(channel)}`;
-      listeners.push(keepListening(Client, statement, onPayload, log));
+      stops.push(keepListening(Client, statement, onPayload, log));
     },
-    hasRoom: () => true,
-    ensureRoom() {},
+    hasRoom,
+    ensureRoom() {
+      if (!hasRoom()) throw new DiskFullError();
+    },
     async close() {
-      await Promise.all(listeners.map((stop) => stop()));
+      await Promise.all(stops.map((stop) => stop()));
       await db.$disconnect();
     },
   };

@@ -1,6 +1,7 @@
 import pg from "pg";
 import { connectionFailure, readOnlyState } from "../database-errors";
 import { servingLock } from "../serving";
+import type { Fullness } from "./fullness";
 import { cut, findRoute, requireWritable } from "./route";
 import { sessionSettings, type Session } from "./session";
 
@@ -18,7 +19,7 @@ export type ServingClient = new (config?: pg.ClientConfig) => pg.Client;
  * The class of a replica's connections. They all take the route that last worked. When that fails or turns
  * read-only, the one who met it is told of an outage, and the URL's hosts are searched for the next.
  */
-export function servingClient(session: Session): ServingClient {
+export function servingClient(session: Session, fullness: Fullness): ServingClient {
   const settings = sessionSettings(session) + (session.isShared ? "" : servingSettings);
   const open = new Set<pg.Client>();
   let { route } = session;
@@ -46,6 +47,7 @@ export function servingClient(session: Session): ServingClient {
     constructor({ application_name, query_timeout }: pg.ClientConfig = {}) {
       super({ ...route, application_name, query_timeout });
       this.on("error", () => {}).on("end", () => open.delete(this));
+      this.connection.on("errorMessage", fullness.hear);
     }
 
     private async setUp(): Promise<this> {
@@ -56,7 +58,7 @@ export function servingClient(session: Session): ServingClient {
       } catch (error) {
         cut(this);
         reroute();
-        throw connectionFailure(error);
+        throw connectionFailure(error, fullness.isFull);
       }
       open.add(this);
       this.connection.on("errorMessage", leaveIfReadOnly);
