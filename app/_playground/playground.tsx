@@ -31,7 +31,7 @@ export function Playground() {
   return (
     <Card flush>
       <Empty icon={MessagesSquare} title="The playground is for members and owners">
-        Each message makes a real task and a real charge, which a viewer may not.
+        Each message makes a real task and a real charge. Ask an owner if you need to try this agent.
       </Empty>
     </Card>
   );

@@ -25,10 +25,10 @@ const columns: Column<TaskSummary>[] = [
       <TwoLines
         href={`/tasks/${task.id}`}
         below={[
+          task.waiting && describeWaiting(task.waiting).title,
           task.agentName ?? "Deleted agent",
           task.keyName,
           task.parentId && "child task",
-          task.waiting && describeWaiting(task.waiting).title.toLowerCase(),
         ]
           .filter(Boolean)
           .join(" · ")}

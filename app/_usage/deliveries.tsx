@@ -37,7 +37,7 @@ const columnsFor = (open: (delivery: Delivery) => void): Column<Row>[] => [
           type="button"
           aria-haspopup="dialog"
           onClick={() => open(delivery)}
-          className="hover:text-accent block max-w-full truncate -outline-offset-2 hover:underline"
+          className="link block max-w-full truncate -outline-offset-2"
         >
           {nameOf(delivery)}
         </button>

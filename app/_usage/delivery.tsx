@@ -78,34 +78,37 @@ export function DeliveryDialog({ delivery, onClose }: { delivery: Delivery; onCl
 
   return (
     <Dialog wide title={nameOf(delivery)} onClose={onClose}>
-      <div className="flex min-h-8.5 items-center justify-between gap-3">
-        <DeliveryBadge delivery={now} />
-        <RedeliverButton spelled delivery={now} />
+      {/* A dialog focuses its first button, which must not be one that sends. */}
+      <div className="flex flex-col-reverse gap-4">
+        <Facts
+          facts={{
+            URL: now.url,
+            Agent: (
+              <Link href={`/agents/${agentId}`} className="link">
+                {now.agentName}
+              </Link>
+            ),
+            Key: now.keyName,
+            Task: (
+              <Link href={`/tasks/${taskId}`} className="link">
+                View task
+              </Link>
+            ),
+            "Webhook id": <CopyId id={now.webhookId} name="webhook id" />,
+            "Last error": lastError,
+            "Next retry": nextAttemptAt && (
+              <>
+                {formatMoment(nextAttemptAt)}, <NextRetry at={nextAttemptAt} />
+              </>
+            ),
+            Note: deliveryLooks[now.state].meaning,
+          }}
+        />
+        <div className="flex min-h-8.5 items-center justify-between gap-3">
+          <DeliveryBadge delivery={now} />
+          <RedeliverButton spelled delivery={now} />
+        </div>
       </div>
-      <Facts
-        facts={{
-          URL: now.url,
-          Agent: (
-            <Link href={`/agents/${agentId}`} className="link">
-              {now.agentName}
-            </Link>
-          ),
-          Key: now.keyName,
-          Task: (
-            <Link href={`/tasks/${taskId}`} className="link">
-              View task
-            </Link>
-          ),
-          "Webhook id": <CopyId id={now.webhookId} name="webhook id" />,
-          "Last error": lastError,
-          "Next retry": nextAttemptAt && (
-            <>
-              {formatMoment(nextAttemptAt)}, <NextRetry at={nextAttemptAt} />
-            </>
-          ),
-          Note: deliveryLooks[now.state].meaning,
-        }}
-      />
       <Tabs
         label="Parts of the delivery"
         panels={{

@@ -44,10 +44,12 @@ export function Recoveries() {
                         <Link href={`/tasks/${taskId}`} prefetch={false} className="link">
                           Task {shortId(taskId)}, turn {turn}, attempt {attempt}
                         </Link>
-                        <span className="flex-1">
+                        <span>
                           {refundedMicroUsd !== 0 && `${formatMicroUsd(Math.abs(refundedMicroUsd))} refunded`}
                         </span>
-                        <Time at={createdAt} />
+                        <span className="ml-auto">
+                          <Time at={createdAt} />
+                        </span>
                       </p>
                       <p className="text-soft">{describeRecovery({ decision, attempt })}</p>
                       {found.length > 0 && (
