@@ -5,17 +5,21 @@ import { toast } from "sonner";
 import { agentSpec } from "@/lib/contracts/agent-spec";
 import { useAgent } from "../_agents/agent-frame";
 import { useApi } from "../_data/api";
+import { useSession } from "../_data/session";
 import { Button } from "../_ui/button";
 import { Callout } from "../_ui/callout";
 import { formOf } from "./agent-form";
 import { Editor } from "./editor";
+import { ForMembers } from "./for-members";
 
 export function EditAgent() {
   const api = useApi();
+  const { canEdit } = useSession();
   const latest = useAgent();
   // The version that the form was filled from. A newer one must not replace what is being typed.
   const [base, setBase] = useState(latest);
   const [saves, setSaves] = useState(0);
+  if (!canEdit) return <ForMembers />;
 
   return (
     <>

@@ -69,8 +69,9 @@ function SaveBar({ action }: { action: string }) {
   const { dirtyFields, errors, isSubmitSuccessful } = useFormState();
   const changed = Object.keys(dirtyFields).length > 0;
   const invalid = Object.keys(errors).some((name) => name !== "root");
+  // The page's scroll padding keeps a field that takes the focus from lying behind the bar.
   return (
-    <div className="bg-surface sticky bottom-16 z-10 space-y-2 rounded-xl border p-2.5 shadow-lg lg:bottom-4">
+    <div className="bg-surface sticky bottom-16 z-10 space-y-2 rounded-xl border p-2.5 shadow-lg lg:bottom-4 [html:has(&)]:scroll-pb-52">
       <FormError />
       <div className="flex items-center justify-between gap-3 pl-1.5">
         <p className={invalid ? "text-bad" : "text-muted"}>

@@ -12,9 +12,22 @@ interface DialogProps {
   children: ReactNode;
 }
 
+const openersOf = new WeakMap<Element, HTMLElement[]>();
+
+/** Where the focus may go back to, nearest first: a dialog outlives the menu or the dialog that it was opened from. */
+function findOpeners(): HTMLElement[] {
+  const active = document.activeElement;
+  if (!(active instanceof HTMLElement)) return [];
+  const trigger = document.getElementById(
+    active.closest("[role=menu]")?.getAttribute("aria-labelledby") ?? "",
+  );
+  const outer = active.closest("[role=dialog]");
+  return [trigger ?? active, ...((outer && openersOf.get(outer)) ?? [])];
+}
+
 /** Open for as long as it is rendered, so a form in it starts afresh each time. */
 export function Dialog({ title, description, wide, onClose, children }: DialogProps) {
-  const [opener] = useState(() => document.activeElement);
+  const [openers] = useState(findOpeners);
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
@@ -22,7 +35,8 @@ export function Dialog({ title, description, wide, onClose, children }: DialogPr
           <Radix.Content
             {...(!description && { "aria-describedby": undefined })}
             onInteractOutside={(event) => event.preventDefault()}
-            onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+            ref={(content) => void (content && openersOf.set(content, openers))}
+            onCloseAutoFocus={() => openers.find(({ isConnected }) => isConnected)?.focus()}
             className={clsx(
               "bg-surface motion-safe:animate-appear relative flex w-full flex-col gap-4 rounded-xl border p-5 shadow-2xl outline-none",
               wide ? "max-w-3xl" : "max-w-lg",

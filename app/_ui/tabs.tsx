@@ -6,7 +6,7 @@ import { usePathname } from "next/navigation";
 import { Tabs as Radix } from "radix-ui";
 import type { ReactNode } from "react";
 
-const row = "flex flex-wrap gap-x-4 sm:gap-x-5 shadow-[inset_0_-1px_var(--color-line)]";
+const row = "flex flex-wrap gap-x-3 sm:gap-x-5 shadow-[inset_0_-1px_var(--color-line)]";
 const tab =
   "border-b-2 border-transparent py-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:text-ink";
 

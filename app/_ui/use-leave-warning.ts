@@ -7,6 +7,8 @@ interface Guard {
   /** The page's entry in the history. */
   href: string;
   state: unknown;
+  /** The user has just agreed to leave, so the browser need not ask as well. */
+  isWaived?: boolean;
 }
 
 const guards: Guard[] = [];
@@ -24,7 +26,9 @@ const leaving = (description: string): Question => ({
 /** For code that navigates by itself. */
 export async function mayLeave(): Promise<boolean> {
   const guard = guards.at(-1);
-  return !guard || ask(leaving(guard.description));
+  if (!guard) return true;
+  guard.isWaived = await ask(leaving(guard.description));
+  return guard.isWaived;
 }
 
 const isSamePage = (a: string, b: string) => a.split("#")[0] === b.split("#")[0];
@@ -79,8 +83,8 @@ export const unsaved = "Your changes have not been saved, and will be lost.";
 export function useLeaveWarning(active: boolean, description = unsaved, mayReload = false) {
   useEffect(() => {
     if (!active) return;
-    const guard = { description, href: location.href, state: history.state };
-    const warn = (event: Event) => event.preventDefault();
+    const guard: Guard = { description, href: location.href, state: history.state };
+    const warn = (event: Event) => guard.isWaived || event.preventDefault();
     guards.push(guard);
     if (!mayReload) addEventListener("beforeunload", warn);
     return () => {

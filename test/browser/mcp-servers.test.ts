@@ -36,6 +36,8 @@ test("an owner learns that a server wants OAuth, gives it a client, and keeps th
   await button(page, "Edit Bank").click();
   await field(page, "Use OAuth client credentials").uncheck();
   await submit(page, "Save");
+  await sees(dialog(page), "Bank loses its OAuth client");
+  await button(page, "Go on anyway").click();
   await sees(row(page, "Bank"), "None");
   expect((await owner.api.listMcpServers()).items).toMatchObject([{ auth: null }]);
 });

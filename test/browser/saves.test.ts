@@ -59,7 +59,9 @@ test("the editor's work outlasts Back, a link and another template, and a double
   await sees(page, "Copy this now");
   await back(page);
   await stay(page, "Not copied yet: Key and Card URL");
-  await sees(page, "Copy this now");
+  await button(page, "Done").click();
+  await button(page, "Close anyway").click();
+  await soon(() => page.evaluate(() => document.activeElement.textContent)).toBe("Issue key");
   expect((await owner.api.listKeys()).items).toMatchObject([{ expiresAt: expect.stringMatching(/^2099/) }]);
 });
 
@@ -104,4 +106,8 @@ test("what was found at one URL is neither shown nor filled in for another", asy
   await sees(page, "Found Writer");
   await field(page, "URL").fill(dashboard.url);
   await gone(page.getByText("Found Writer"));
+});
+
+test("a viewer who is sent the editor's link is told whom to ask", async () => {
+  await sees(await dashboard.open("/agents/new", await owner.invite("viewer")), "Ask an owner");
 });
