@@ -42,7 +42,7 @@ export interface Files {
 
 const idOf = (workspaceId: string, { encoding, sha256 }: FileRef) => `${workspaceId}/${encoding}/${sha256}`;
 
-export function createFiles({ db, config, log, ensureRoom }: Core): Files {
+export function createFiles({ db, config, log }: Core): Files {
   const store = createDatabaseStore(db);
   const limit = config.BERTH_MAX_BYTES_IN_FLIGHT;
   const budgets = { reply: new ByteBudget(limit), turn: new ByteBudget(limit) };
@@ -98,7 +98,6 @@ export function createFiles({ db, config, log, ensureRoom }: Core): Files {
           const { useId, complete } = await beginUse(db, file, config.BERTH_MAX_WORKSPACE_BYTES);
           useIds.push(useId);
           if (complete) continue;
-          ensureRoom(bytes.length);
           await store.write(id, bytes);
           await db.file.updateMany({ where: { id }, data: { complete: true } });
         }

@@ -8,12 +8,13 @@ import type { ExtraWrite, SendRequest } from "./engine";
  * Where that does not happen, they are given up again.
  */
 export async function withFilesStored<Result>(
-  { files }: EngineDeps,
+  { files, ensureRoom }: EngineDeps,
   { agent, extraWrite }: SendRequest,
   contents: Content[],
   commit: (extraWrite: ExtraWrite | undefined) => Promise<Result>,
 ): Promise<Result> {
   if (contents.length === 0) return commit(extraWrite);
+  ensureRoom(contents.reduce((sum, { bytes }) => sum + bytes.length, 0));
   const useIds = await files.put(agent.workspaceId, contents);
   try {
     return await commit(async (tx, task) => {

@@ -41,7 +41,7 @@ describe.runIf(canMount())("a full disk", () => {
 
     let onFilled;
     const filled = new Promise((resolve) => (onFilled = resolve));
-    const rest = randomBytes(4000).toString("hex");
+    const rest = randomBytes(50_000).toString("hex");
     async function* slowly() {
       yield "Begun ";
       await filled;
