@@ -4,7 +4,7 @@ import { noSuch, type Actor } from "../accounts/actor";
 import type { Core } from "../core/core";
 import type { Prisma, Tx } from "../core/database";
 import { newestFirst, toPage } from "../core/paging";
-import { callersKeys } from "../keys/key-status";
+import { callersKeys } from "./active-keys";
 import { accessOf, openAuth } from "./remote-access";
 import { readSpec } from "./versions";
 

@@ -1,11 +1,11 @@
 /** Deleting an agent or a workspace, and saying first what would go. */
 import { currentWorkspace, type Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";
+import { callersKeys } from "../agents/active-keys";
 import { requireAgent } from "../agents/read-agents";
 import { agentsUsing } from "../agents/references";
 import { invalid } from "../core/errors";
 import { named, type Warn } from "../core/warnings";
-import { callersKeys } from "../keys/key-status";
 import { countTasksOf } from "../tasks/reports/activity";
 import { countDoomedTasks } from "../tasks/reports/agent-tasks";
 import type { ApiDeps } from "./handler";

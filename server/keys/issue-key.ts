@@ -2,13 +2,13 @@ import type { KeyChange, KeyInput } from "@/lib/contracts/keys";
 import type { Actor } from "../accounts/actor";
 import { hintOf } from "../accounts/api-tokens";
 import { audit } from "../accounts/audit";
+import { activeKeys } from "../agents/active-keys";
 import { requireAgent } from "../agents/read-agents";
 import type { Config } from "../core/config";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { invalid } from "../core/errors";
 import { hashToken, newToken } from "../core/secrets";
-import { activeKeys } from "./key-status";
 import { getKey } from "./read-keys";
 
 export function newSecret() {
