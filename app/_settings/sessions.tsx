@@ -6,7 +6,6 @@ import { FormDialog } from "../_forms/form-dialog";
 import { RemoveButton } from "../_forms/remove-button";
 import { Badge } from "../_ui/badge";
 import { Card } from "../_ui/card";
-import { formatMoment } from "../_ui/format";
 import { Opener } from "../_ui/opener";
 import { actionsColumn, Table, TwoLines } from "../_ui/table";
 import { Time } from "../_ui/time";
@@ -51,7 +50,15 @@ export function Sessions() {
                 name: "Browser",
                 grow: true,
                 cell: (session) => (
-                  <TwoLines below={`Since ${formatMoment(session.createdAt)}`}>{nameOf(session)}</TwoLines>
+                  <TwoLines
+                    below={
+                      <>
+                        Signed in <Time at={session.createdAt} />
+                      </>
+                    }
+                  >
+                    <span className="wrap-anywhere whitespace-normal">{nameOf(session)}</span>
+                  </TwoLines>
                 ),
               },
               { name: "Signed in with", from: "sm", cell: wayIn },

@@ -12,7 +12,7 @@ import { FormDialog } from "../_forms/form-dialog";
 import { RemoveButton } from "../_forms/remove-button";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
-import { capitalize, plural } from "../_ui/format";
+import { capitalize } from "../_ui/format";
 import { Opener } from "../_ui/opener";
 import { SecretDialog } from "../_ui/secret-dialog";
 import { Select } from "../_ui/select";
@@ -48,7 +48,9 @@ export function Members() {
               {
                 name: "Email",
                 grow: true,
-                cell: ({ id, email }) => (id === me.id ? `${email} (you)` : email),
+                cell: ({ id, email }) => (
+                  <p className="wrap-anywhere whitespace-normal">{id === me.id ? `${email} (you)` : email}</p>
+                ),
               },
               { name: "Joined", from: "sm", cell: (member) => <Time at={member.createdAt} /> },
               {
@@ -85,7 +87,7 @@ function RoleSelect({ id, email, role }: Member) {
       {wanted && (
         <FormDialog
           title={id === me.id ? "Change your own role?" : `Change the role of ${email}?`}
-          description={[`It is ${role} now.`, ...consequences.filter(Boolean)].join(" ")}
+          description={[`The role is now ${capitalize(role)}.`, ...consequences.filter(Boolean)].join(" ")}
           action="Change role"
           values={{ role: wanted }}
           onSubmit={(body) =>
@@ -120,7 +122,7 @@ function RemoveDialog({ member: { id, email }, onClose }: { member: Member; onCl
       {open > 0 && (
         <CheckField
           name="withdraw"
-          label={`Also withdraw the ${plural(open, "invitation")} that anybody can accept`}
+          label={`Also withdraw the ${open === 1 ? "invitation" : `${open} invitations`} that anybody can accept`}
           hint="If they hold such a link, they could join again under another address."
         />
       )}

@@ -10,7 +10,6 @@ import { CheckField, TextField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
-import { plural } from "../_ui/format";
 import { Opener } from "../_ui/opener";
 import { SecretDialog } from "../_ui/secret-dialog";
 import { actionsColumn, Table, TwoLines } from "../_ui/table";
@@ -18,7 +17,7 @@ import { Time } from "../_ui/time";
 
 export function Tokens() {
   const api = useApi();
-  const { workspace } = useSession();
+  const { me, workspace } = useSession();
   const [token, setToken] = useState<string>();
 
   const createDialog = (close: () => void) => (
@@ -73,11 +72,12 @@ export function Tokens() {
                 {
                   name: "Token",
                   grow: true,
-                  cell: ({ name, hint, madeBy }) => (
+                  cell: ({ name, hint, email, madeBy }) => (
                     <TwoLines
                       below={
-                        <span className="whitespace-normal">
+                        <span className="wrap-anywhere whitespace-normal">
                           <code className="font-mono">{hint}</code>
+                          {email !== me.email && <span className="@2xl:hidden"> · {email}</span>}
                           {madeBy && ` · made by ${madeBy.name}${madeBy.revoked ? " (revoked)" : ""}`}
                         </span>
                       }
@@ -137,8 +137,8 @@ function RevokeDialog({
       {descendants.length > 0 && (
         <CheckField
           name="withDescendants"
-          label={`Also revoke the ${plural(descendants.length, "token")} that came from it`}
-          hint={`${descendants.map((each) => each.name).join(", ")}. Do so if it may have leaked, and not if one of them replaces it.`}
+          label={`Also revoke the ${descendants.length === 1 ? "token" : `${descendants.length} tokens`} that came from it`}
+          hint={`${descendants.map((each) => each.name).join(", ")}. Choose this after a leak, and not when rotating.`}
         />
       )}
     </FormDialog>

@@ -5,6 +5,7 @@ import { useSignOut } from "../_auth/sign-in";
 import { useAction, useApi } from "../_data/api";
 import { reloadAt, useSession } from "../_data/session";
 import { Menu, MenuChoice, MenuItem } from "../_ui/menu";
+import { mayLeave } from "../_ui/use-leave-warning";
 import { NewWorkspaceDialog } from "./new-workspace-dialog";
 import { applyTheme, currentTheme, themes } from "./theme";
 
@@ -35,7 +36,7 @@ export function WorkspaceMenu() {
           label="Workspaces"
           value={workspace.id}
           options={Object.fromEntries(me.workspaces.map(({ id, name }) => [id, name]))}
-          onChange={(id) => id !== workspace.id && switchTo.mutate(id)}
+          onChange={async (id) => id !== workspace.id && (await mayLeave()) && switchTo.mutate(id)}
         />
         <MenuItem icon={Plus} onSelect={() => setCreating(true)}>
           New workspace
@@ -75,10 +76,13 @@ export function AccountMenu() {
           setTheme(chosen);
         }}
       />
-      <MenuItem icon={UserRound} onSelect={() => router.push("/settings/account")}>
+      <MenuItem
+        icon={UserRound}
+        onSelect={async () => (await mayLeave()) && router.push("/settings/account")}
+      >
         Your account
       </MenuItem>
-      <MenuItem icon={LogOut} onSelect={() => signOut.mutate()}>
+      <MenuItem icon={LogOut} onSelect={async () => (await mayLeave()) && signOut.mutate()}>
         Sign out
       </MenuItem>
     </Menu>

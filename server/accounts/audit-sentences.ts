@@ -75,7 +75,8 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
 
   "key.create": (d) => `issued ${key(d)}${describeValues(d)}`,
   "key.update": (d) => `changed ${key(d)}${describeValues(d)}`,
-  "key.rotate": (d) => `rotated ${key(d)}${describeValues(d)}`,
+  "key.rotate": (d) =>
+    `rotated ${key(d)}, with ${about(d.graceSeconds, (seconds) => `${seconds} s of`) || "no"} grace${describeValues(d)}`,
   "key.revoke": (d) => `revoked ${key(d)}`,
   "key.inspect": (d) =>
     d.minutes

@@ -9,7 +9,15 @@ type Changes = Record<string, { from: Json; to: Json }>;
 const maxValueLength = 80;
 
 /** Fields of a detail that its sentence has used already, or that mean nothing to a reader. */
-const notValues = ["name", "agentName", "agentId", "version", "restoredVersion", "isPlayground"];
+const notValues = [
+  "name",
+  "agentName",
+  "agentId",
+  "version",
+  "restoredVersion",
+  "isPlayground",
+  "graceSeconds",
+];
 /** Fields that say only that something was done. */
 const flags: Record<string, string> = { newCredential: "a new credential", newCardUrl: "a new Card URL" };
 
@@ -42,6 +50,7 @@ function differences(field: string, from: Json | undefined, to: Json | undefined
       .filter((inner) => !isDeepStrictEqual(from[inner], to[inner]))
       .flatMap((inner) => differences(`${field}.${inner}`, from[inner], to[inner]));
   }
+  if (field === "hasApiKey") return [to ? "API key added" : "API key removed"];
   const [before, after] = [show(field, from), show(field, to)];
   // Long values may differ only after the cut.
   return [`${labelOf(field)} ${before === after ? "edited" : `from ${before} to ${after}`}`];

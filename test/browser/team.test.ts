@@ -121,7 +121,7 @@ test("an API token is revoked with one that it made, and a search of the audit l
 
   await button(page, "Revoke Nightly job").click();
   await dialog(page)
-    .getByRole("checkbox", { name: /^Also revoke the 1 token/ })
+    .getByRole("checkbox", { name: /^Also revoke the token/ })
     .check();
   await submit(page, "Revoke");
   await gone(dialog(page));

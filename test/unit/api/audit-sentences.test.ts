@@ -33,6 +33,11 @@ test.each([
     { name: "P", baseUrl: "https://p.test", newCredential: true },
     "changed the provider “P”: base URL “https://p.test”; a new credential",
   ],
+  [
+    "key.rotate",
+    { name: "K", graceSeconds: 0, newCardUrl: true },
+    "rotated the key “K”, with no grace: a new Card URL",
+  ],
   ["root-agent.set", { slug: null }, "took the root agent away"],
 ])("%s, as 0.1.0 recorded it, reads as a sentence", (action, detail, deed) => {
   expect(say(action, detail)).toBe(`Somebody ${deed}.`);
