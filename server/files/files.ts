@@ -92,11 +92,12 @@ export function createFiles({ db, config, log }: Core): Files {
     async put(workspaceId, contents) {
       const useIds: string[] = [];
       try {
-        for (const { ref, bytes } of contents) {
+        for (const { ref, text, bytes } of contents) {
           const id = idOf(workspaceId, ref);
           const file = { id, workspaceId, bytes: bytes.length };
           const { useId, complete } = await beginUse(db, file, config.BERTH_MAX_WORKSPACE_BYTES);
           useIds.push(useId);
+          recent.set(id, text);
           if (complete) continue;
           await store.write(id, bytes);
           await db.file.updateMany({ where: { id }, data: { complete: true } });

@@ -20,6 +20,7 @@ export interface FileRef {
 
 export interface Content {
   ref: FileRef;
+  text: string;
   bytes: Buffer;
 }
 
@@ -95,7 +96,7 @@ function contentOf(holder: Holder, field: ContentField): Content | undefined {
   if (field === "raw") ref.file = describeFile(whole, (holder as Part).filename, hashed);
   // Copied, since a slice would keep the whole string in memory.
   if (field === "text") ref.start = structuredClone(whole.slice(0, 300));
-  return { ref, bytes };
+  return { ref, text, bytes };
 }
 
 export function extractFiles<Value>(given: Value): { value: Value; contents: Content[] } {

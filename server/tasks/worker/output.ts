@@ -15,6 +15,17 @@ interface TextStream {
   open?: { chunk: Chunk; part: { text: string } };
 }
 
+/** Its size as JSON, without making a copy of each file in it. */
+function bytesOf(value: object): number {
+  let ofFiles = 0;
+  const json = JSON.stringify(value, (name, inner) => {
+    if (name !== "raw" || typeof inner !== "string") return inner;
+    ofFiles += Buffer.byteLength(inner);
+    return "";
+  });
+  return Buffer.byteLength(json) + ofFiles;
+}
+
 /**
  * What a turn has produced and not yet stored. The first text goes out at once. After it, deltas are
  * joined until they are long or old enough, and for as long as an earlier write is under way.
@@ -39,7 +50,7 @@ export class Output {
   }
 
   text(heading: Heading, delta: string): void {
-    this.count(delta);
+    this.count(Buffer.byteLength(delta));
     const stream = this.streams.get(heading.artifactId) ?? { started: false, carry: "" };
     this.streams.set(heading.artifactId, stream);
     const whole = stream.carry + delta;
@@ -56,14 +67,14 @@ export class Output {
 
   /** For what callers are waiting to see. */
   show(event: TaskEvent): void {
-    this.count(JSON.stringify(event));
+    this.count(bytesOf(event));
     this.push(event);
     this.flushSoon();
   }
 
   /** For what can wait for the next write. */
   keep(event: Extract<TaskEvent, { type: "note" }>): void {
-    if (!event.input) this.count(JSON.stringify(event.note));
+    if (!event.input) this.count(bytesOf(event.note));
     this.push(event);
     this.flushLater();
   }
@@ -114,9 +125,9 @@ export class Output {
     for (const stream of this.streams.values()) stream.open = undefined;
   }
 
-  private count(text: string): void {
+  private count(bytes: number): void {
     const limit = this.config.BERTH_MAX_OUTPUT_BYTES;
-    this.bytes += Buffer.byteLength(text);
+    this.bytes += bytes;
     if (this.bytes > limit)
       throw new LimitReached(`The task's output passed ${limit} bytes (BERTH_MAX_OUTPUT_BYTES).`);
   }
