@@ -34,8 +34,9 @@ const oneWayImports = layers.map((folders, index) => {
   };
 });
 
-const taskTables = "/\\b(FROM|JOIN|INTO|UPDATE)\\s+.?(tasks|task_events|task_counts|sends|recoveries)\\b/";
-const taskModels = "/^(task|taskEvent|taskCount|send|recovery)$/";
+const taskTables =
+  "/\\b(FROM|JOIN|INTO|UPDATE)\\s+.?(tasks|task_events|task_counts|sends|recoveries|passages|tallies)\\b/";
+const taskModels = "/^(task|taskEvent|taskCount|send|recovery|passage|tally)$/";
 const queries = "/^(find|count|group|aggregate|create|update|upsert|delete)/";
 
 const onlyTheEngineQueriesTasks = {

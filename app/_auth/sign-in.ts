@@ -39,6 +39,8 @@ async function signOut(next: string) {
     .getMe()
     .then(() => 200, statusOf);
   if (status !== 401) throw new Error("Signing out failed, and you are still signed in. Try again.");
+  // The playground keeps its conversations there.
+  sessionStorage.clear();
   await reloadAt(next);
 }
 

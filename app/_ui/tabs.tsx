@@ -8,7 +8,7 @@ import type { ReactNode } from "react";
 
 const row = "flex flex-wrap gap-x-3 sm:gap-x-5 shadow-[inset_0_-1px_var(--color-line)]";
 const tab =
-  "border-b-2 border-transparent py-2 font-medium whitespace-nowrap text-muted -outline-offset-2 hover:text-ink";
+  "border-b-2 border-transparent py-2 font-medium whitespace-nowrap text-muted outline-offset-2 hover:text-ink";
 
 /** Tabs that are pages of their own. */
 export function LinkTabs({ label, links }: { label: string; links: Record<string, string> }) {

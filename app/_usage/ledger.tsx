@@ -13,6 +13,7 @@ import {
   PeriodFilters,
 } from "../_data/filter-controls";
 import { List } from "../_data/loaded";
+import { StillRows } from "../_data/still";
 import { useFilters } from "../_data/use-filters";
 import { Badge } from "../_ui/badge";
 import { Button, buttonClass } from "../_ui/button";
@@ -106,7 +107,11 @@ export function Ledger() {
           query={usePages("listLedger", { query }, { keepPrevious: true })}
           empty={filters.active ? <NoMatches onClear={filters.clear} /> : neverUsed}
         >
-          {(rows) => <Table label="Ledger" rows={rows} columns={columns} />}
+          {(latest) => (
+            <StillRows key={JSON.stringify(query)} rows={latest} idOf={({ id }) => id}>
+              {(rows) => <Table label="Ledger" rows={rows} columns={columns} />}
+            </StillRows>
+          )}
         </List>
       </Card>
     </>

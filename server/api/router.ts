@@ -33,6 +33,8 @@ async function serve(core: Core, route: Route, handler: (call: never) => unknown
   };
   const { onWarning } = parse(warningQuery, route.warns ? readQuery(request) : {}, "query");
   const { warnings, warn } = collectWarnings(onWarning);
+  // On a full disk nothing new is made. Signing in, revoking, canceling and deleting go on.
+  if (route.status === 201) core.ensureRoom(0);
   const result = await handler({ ...call, warn } as never);
   return route.produces ? (result as Response) : reply(route, result, warnings);
 }

@@ -40,6 +40,8 @@ export function reseal(connection: ScriptConnection, from: Secrets, to: Secrets)
 
     // This comes first, so that a replica that starts meanwhile waits for the outcome.
     await connection.query("UPDATE instance_values SET value = $2 WHERE name = $1", [next.name, next.value]);
+    // Their cookies were encrypted under the old secret.
+    if (tables.some(({ name }) => name === "sessions")) await connection.exec("DELETE FROM sessions");
     let count = 0;
     for (const table of tables) {
       for (const column of table.longColumns.filter((name) => name.startsWith("sealed_"))) {

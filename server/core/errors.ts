@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { isDatabaseAway } from "./database-errors";
+import { isDatabaseAway, outageMessage } from "./database-errors";
 import { wordIssue } from "./issue-wording";
 
 /** The HTTP status of each code. The A2A bindings have their own table for the same codes. */
@@ -73,7 +73,7 @@ export function parse<Schema extends z.ZodType>(
 export function toBerthError(error: unknown): BerthError {
   if (error instanceof BerthError) return error;
   if (isDatabaseAway(error)) {
-    const message = "Berth cannot reach its database just now. Try again shortly.";
+    const message = outageMessage(error);
     return new BerthError("unavailable", message, { retryAfterSeconds: 2, cause: error });
   }
   return new BerthError("internal", "Something went wrong inside Berth.", { cause: error });

@@ -4,7 +4,7 @@ import type { ApiDeps } from "../handler";
 import { watchWorkspace, type Watch } from "./watch";
 
 /** How often a reader is sent a heartbeat, and must show that it may still read. */
-const recheckMs = 5000;
+const recheckMs = 1000;
 /** A reader this many events behind is cut off. It reconnects and reads again. */
 const maxBacklog = 32;
 

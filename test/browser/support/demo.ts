@@ -124,6 +124,6 @@ export const agentPaths = (id: string) =>
 
 export const workspacePaths = [
   ...["/agents", "/agents/new", "/tasks", "/approvals"],
-  ...["", "/ledger", "/recoveries", "/webhooks"].map((tab) => `/usage${tab}`),
+  ...["", "/ledger", "/storage", "/recoveries", "/webhooks"].map((tab) => `/usage${tab}`),
   ...["", "/connections", "/tokens", "/audit", "/account", "/signing-keys"].map((tab) => `/settings${tab}`),
 ];

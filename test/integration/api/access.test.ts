@@ -258,7 +258,7 @@ describe("another workspace", () => {
   );
 
   const lists = inWorkspace.filter((route) => routes[route].method === "GET" && !byId.includes(route));
-  const countsOnly = ["listModules", "watchTasks", "previewWorkspaceDeletion"];
+  const countsOnly = ["listModules", "watchTasks", "previewWorkspaceDeletion", "getStorage"];
 
   test.each(lists.filter((route) => !countsOnly.includes(route)))(
     "sees nothing of what the owner sees in %s",

@@ -8,7 +8,7 @@ import { eventually, freePort, launch, runBerth, spawnBerth, startBerth } from "
 import { answerOf, userMessage } from "@/test/support/caller";
 import { host, modelRuntime } from "@/test/support/hosting";
 import { startModelServer } from "@/test/support/model-server";
-import { signUp } from "@/test/support/owner";
+import { refusal, signUp } from "@/test/support/owner";
 import { query, startPostgres } from "@/test/support/postgres";
 import { canMount, megabyte, smallDisk } from "@/test/support/small-disk";
 import { embeddedTemplate, newPostgresStore } from "@/test/support/stores";
@@ -59,6 +59,7 @@ describe.runIf(canMount())("a full disk", () => {
     await expectRefusal(agent);
     await untilProbeSays(berth.url, "disk-full");
     await eventually(() => berth.output().includes(`The disk of ${BERTH_DATA_DIR} is full`));
+    expect(await refusal(owner.createAgent())).toMatchObject({ status: 503, message: saysFull });
     const doctor = await runBerth(["doctor", agent.access.cardUrl, "--no-send"]);
     expect(doctor).toMatchObject({ code: 1, stdout: saysFull });
 
@@ -93,7 +94,7 @@ describe.runIf(canMount())("a full disk", () => {
     const sendLarge = () => agent.start(randomBytes(megabyte / 8).toString("hex"));
 
     disk.fill();
-    await expect(sendLarge()).rejects.toMatchObject({ status: 503 });
+    await expect(sendLarge()).rejects.toMatchObject({ status: 503, message: saysFull });
     await expectRefusal(agent);
     await untilProbeSays(berth.url, "disk-full");
     expect(answerOf(await agent.getTask(early.id))).toBe("Early");
@@ -105,6 +106,7 @@ describe.runIf(canMount())("a full disk", () => {
     await query(postgres.url, "SELECT pg_switch_wal()");
     await expect(agent.start("The last straw")).rejects.toMatchObject({ status: 503 });
     await untilProbeSays(berth.url, "disk-full");
+    await eventually(() => expectRefusal(agent));
 
     await postgres.crash();
     disk.empty();

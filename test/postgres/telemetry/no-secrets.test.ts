@@ -33,6 +33,7 @@ test("the log is JSON with request and task ids, and holds no key, token, passwo
 test("nor does a dump of the database", () => {
   const dump = execFileSync(join(findProgram("postgres"), "../pg_dump"), [run.settings.DATABASE_URL], {
     encoding: "utf8",
+    maxBuffer: 2 ** 26,
   });
   expect(dump).toContain("Which port?");
   expect(leaksIn(dump)).toEqual([]);

@@ -28,7 +28,13 @@ test.each(pages)("%s names only settings and scripts that exist", (page) => {
       .match(/```[^]*?```/g)
       ?.join() ?? "";
   const ofExamples = code.match(/\bBERTH_\w+\b(?!=)/g) ?? [];
-  const known = [...Object.keys(settings.shape), "BERTH_KEY", "BERTH_NEW_SECRET", ...ofExamples];
+  const known = [
+    ...Object.keys(settings.shape),
+    "BERTH_KEY",
+    "BERTH_CARD_TOKEN",
+    "BERTH_NEW_SECRET",
+    ...ofExamples,
+  ];
   const variables = read(page).match(/\bBERTH_[A-Z0-9_]*[A-Z0-9]\b/g) ?? [];
   expect(variables.filter((name) => !known.includes(name))).toEqual([]);
 
