@@ -96,7 +96,12 @@ export class Fold {
       case "settled":
         return { unsettled: false };
       case "recovered":
-        return { recovery: event.decision, attempts: task.attempts + 1 };
+        return {
+          recovery: event.decision,
+          attempts: task.attempts + 1,
+          // Nobody knows when its worker died, and the outage since is no time that the turn ran.
+          claim: task.claim && { ...task.claim, at },
+        };
       case "status":
         return this.setStatus(event, at);
     }

@@ -66,7 +66,7 @@ export interface Progress {
   /** The event by which its worker took it. A working task without one waits for a worker, until `notBefore` at least. */
   claim: { seq: number; at: string } | null;
   notBefore: string | null;
-  /** How long the turn ran on its earlier workers. */
+  /** How long the turn ran on the workers that handed it over. */
   ranMs: number;
   /** How many workers it has lost since a step last ended. */
   attempts: number;
