@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { createInterface } from "node:readline";
@@ -96,11 +97,9 @@ export async function call(cardUrl: string, text: string, options: CallOptions):
       createPrinter(options),
       options.task,
     );
-    const interrupted = new Promise((resolve) => process.once("SIGINT", resolve)).then(async () => {
-      await conversation.cancel();
-      return exitCodes.interrupted;
-    });
+    const interrupted = once(process, "SIGINT").then(() => exitCodes.interrupted);
     process.exitCode = await Promise.race([converse(conversation, parts, options), interrupted]);
+    if (process.exitCode === exitCodes.interrupted) await conversation.cancel();
   } catch (error) {
     // Whatever the client throws is the agent's doing or the network's, so a stack trace would not help.
     throw error instanceof OperatorError ? error : new OperatorError(describeError(error));
