@@ -1,9 +1,9 @@
 import clsx from "clsx";
 import { Check } from "lucide-react";
-import Link from "next/link";
 import { useRead } from "../_data/api";
 import { useSession } from "../_data/session";
 import { Badge } from "../_ui/badge";
+import { Link } from "../_ui/link";
 import { templates } from "./templates";
 
 const steps = [

@@ -1,6 +1,5 @@
 "use client";
 
-import Link from "next/link";
 import { useSearchParams } from "next/navigation";
 import { useForm } from "react-hook-form";
 import type { Instance, Me } from "@/lib/contracts/accounts";
@@ -9,6 +8,7 @@ import { TextField } from "../_forms/fields";
 import { Form, FormError, Submit } from "../_forms/form";
 import { Doorway } from "../_shell/doorway";
 import { Callout } from "../_ui/callout";
+import { Link } from "../_ui/link";
 import { Entrance } from "./entrance";
 import { localPath } from "./local-path";
 import { OutsideSignIns } from "./outside-sign-ins";

@@ -1,9 +1,9 @@
-import Link from "next/link";
 import { useForm } from "react-hook-form";
 import { useApi } from "../_data/api";
 import { reloadAt } from "../_data/session";
 import { TextField } from "../_forms/fields";
 import { Form, FormError, Submit } from "../_forms/form";
+import { Link } from "../_ui/link";
 import { signInWithPassword } from "./sign-in";
 
 export function SignUpForm({

@@ -1,12 +1,12 @@
 "use client";
 
-import Link from "next/link";
 import { useRouter, useSearchParams } from "next/navigation";
 import { FirstSteps } from "../_agents/first-run";
 import { templates } from "../_agents/templates";
 import { useApi } from "../_data/api";
 import { useSession } from "../_data/session";
 import { buttonClass } from "../_ui/button";
+import { Link } from "../_ui/link";
 import { PageHeader } from "../_ui/page-header";
 import { formOf } from "./agent-form";
 import { Editor } from "./editor";

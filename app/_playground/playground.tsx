@@ -1,7 +1,6 @@
 "use client";
 
 import { MessagesSquare, Plus, Square } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Agent } from "@/lib/contracts/agents";
 import { formatMicroUsd } from "@/lib/money";
@@ -19,6 +18,7 @@ import { Button } from "../_ui/button";
 import { Callout } from "../_ui/callout";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
+import { Link } from "../_ui/link";
 import type { ChatState } from "./chat";
 import { Composer } from "./composer";
 import type { Bubble } from "./conversation";
@@ -154,7 +154,7 @@ function TaskLine({ id, state }: { id: string; state: TaskState }) {
         <StateBadge state={state} />
         {task && formatMicroUsd(task.receipt.costMicroUsd)}
         {task?.waiting && <span>{describeWaiting(task.waiting).title}</span>}
-        <Link href={`/tasks/${id}`} target="_blank" prefetch={false} className="link">
+        <Link href={`/tasks/${id}`} target="_blank" className="link">
           View task
         </Link>
       </p>

@@ -2,13 +2,13 @@
 
 import clsx from "clsx";
 import { Bot, ChartColumn, ListChecks, Settings, ShieldCheck, type LucideIcon } from "lucide-react";
-import Link from "next/link";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { usePages } from "../_data/api";
 import { useSession } from "../_data/session";
 import { useFeed } from "../_data/use-feed";
 import { Callout } from "../_ui/callout";
+import { Link } from "../_ui/link";
 import { Logo } from "../_ui/logo";
 import { AccountMenu, WorkspaceMenu } from "./menus";
 

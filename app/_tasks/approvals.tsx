@@ -78,7 +78,7 @@ function ApprovalCard({ task, call, listed }: PendingApproval & { listed: boolea
         </span>
       }
       actions={
-        <LinkButton small href={`/tasks/${task.id}`} prefetch={false}>
+        <LinkButton small href={`/tasks/${task.id}`}>
           View task
         </LinkButton>
       }

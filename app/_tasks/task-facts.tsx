@@ -1,4 +1,3 @@
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { TaskDetail, TaskSummary } from "@/lib/contracts/tasks";
 import { formatMicroUsd } from "@/lib/money";
@@ -8,6 +7,7 @@ import { LinkButton } from "../_ui/button";
 import { Card, Facts } from "../_ui/card";
 import { CopyId } from "../_ui/copy";
 import { formatMoment, formatTokens, shortId } from "../_ui/format";
+import { Link } from "../_ui/link";
 import { StateBadge } from "./state-badge";
 import { Elapsed, titleOf } from "./task-table";
 
@@ -72,7 +72,6 @@ function TaskLinks({ tasks }: { tasks: TaskSummary[] }) {
         <li key={task.id}>
           <Link
             href={`/tasks/${task.id}`}
-            prefetch={false}
             className="hover:bg-sunken flex items-center gap-2 px-4 py-2.5 -outline-offset-2"
           >
             <span className="flex-1 truncate">{titleOf(task)}</span>

@@ -19,7 +19,6 @@ import {
   Wrench,
   type LucideIcon,
 } from "lucide-react";
-import Link from "next/link";
 import type { ReactNode } from "react";
 import type { TaskDetail } from "@/lib/contracts/tasks";
 import { formatMicroUsd } from "@/lib/money";
@@ -30,6 +29,7 @@ import { stateLooks } from "../_tasks/state-badge";
 import type { Tone } from "../_ui/badge";
 import { Disclosure } from "../_ui/disclosure";
 import { formatDuration, formatTokens, msBetween, plural } from "../_ui/format";
+import { Link } from "../_ui/link";
 import { describeRecovery } from "../_usage/recovery-decisions";
 import type { EntryOf, TimelineRow } from "./fold";
 
@@ -149,7 +149,7 @@ export function describe({ entry, end, turn, step, goesOn }: TimelineRow, task: 
         icon: GitBranch,
         tone: "info",
         title: (
-          <Link href={`/tasks/${entry.childId}`} prefetch={false} className="link">
+          <Link href={`/tasks/${entry.childId}`} className="link">
             {child?.agentName ?? "Another agent"}
           </Link>
         ),

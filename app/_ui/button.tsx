@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import Link from "next/link";
 import type { ComponentProps, MouseEventHandler } from "react";
+import { Link } from "./link";
 
 const variants = {
   primary: "border-transparent bg-accent text-on-accent hover:bg-accent/90",

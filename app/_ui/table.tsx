@@ -1,6 +1,6 @@
 import clsx from "clsx";
-import Link from "next/link";
 import type { ReactNode } from "react";
+import { Link } from "./link";
 
 export interface Column<Row> {
   name: string;
@@ -87,10 +87,9 @@ export function TwoLines({
   );
 }
 
-/** Not prefetched: a long list would ask the server for a page for each of its rows. */
 export function CellLink({ href, children }: { href: string; children: ReactNode }) {
   return (
-    <Link href={href} prefetch={false} className="hover:text-accent -outline-offset-2 hover:underline">
+    <Link href={href} className="hover:text-accent -outline-offset-2 hover:underline">
       {children}
     </Link>
   );

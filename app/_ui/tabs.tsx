@@ -1,10 +1,10 @@
 "use client";
 
 import clsx from "clsx";
-import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { Tabs as Radix } from "radix-ui";
 import type { ReactNode } from "react";
+import { Link } from "./link";
 
 const row = "flex flex-wrap gap-x-3 sm:gap-x-5 shadow-[inset_0_-1px_var(--color-line)]";
 const tab =

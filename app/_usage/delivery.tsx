@@ -1,5 +1,4 @@
 import { RotateCw } from "lucide-react";
-import Link from "next/link";
 import { toast } from "sonner";
 import type { Attempt, Delivery } from "@/lib/contracts/deliveries";
 import { Body } from "../_content/body";
@@ -12,6 +11,7 @@ import { Facts } from "../_ui/card";
 import { CopyId } from "../_ui/copy";
 import { Dialog } from "../_ui/dialog";
 import { formatDuration, formatMoment, shortId } from "../_ui/format";
+import { Link } from "../_ui/link";
 import { Tabs } from "../_ui/tabs";
 import { useClock } from "../_ui/time";
 import { redeliver } from "./redeliver";

@@ -1,7 +1,6 @@
 "use client";
 
 import { LifeBuoy } from "lucide-react";
-import Link from "next/link";
 import { formatMicroUsd } from "@/lib/money";
 import { DataTree } from "../_content/data-tree";
 import { usePages } from "../_data/api";
@@ -12,6 +11,7 @@ import { Card } from "../_ui/card";
 import { Disclosure } from "../_ui/disclosure";
 import { Empty } from "../_ui/empty";
 import { capitalize, plural, shortId } from "../_ui/format";
+import { Link } from "../_ui/link";
 import { Time } from "../_ui/time";
 import { describeRecovery } from "./recovery-decisions";
 
@@ -41,7 +41,7 @@ export function Recoveries() {
                     <li key={id} className="space-y-1.5 px-4 py-3">
                       <p className="flex flex-wrap items-center gap-x-3 gap-y-1">
                         <Badge tone={tones[decision]}>{capitalize(decision)}</Badge>
-                        <Link href={`/tasks/${taskId}`} prefetch={false} className="link">
+                        <Link href={`/tasks/${taskId}`} className="link">
                           Task {shortId(taskId)}, turn {turn}, attempt {attempt}
                         </Link>
                         <span>
