@@ -2,11 +2,13 @@ import { availableParallelism } from "node:os";
 import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** What can differ on the embedded store: its one connection, its driver, its backups, its start and stop. */
+/** What can differ on the embedded store: its one connection, its driver, its backups. The browser tests run on it too. */
 const storeSensitive = [
-  "test/integration/{api,auth,backup,core,host,push,signing,tasks,telemetry,wire}/**/*.test.ts",
-  // It tries many orders of the statements that the files beside it run.
-  "!test/integration/tasks/model-check.test.ts",
+  "test/integration/{backup,core,signing,wire}/**/*.test.ts",
+  "test/integration/api/{audit,keys,tasks,usage}.test.ts",
+  "test/integration/auth/{keys,sessions}.test.ts",
+  "test/integration/push/deliveries.test.ts",
+  "test/integration/tasks/{children,files,lifecycle,money,search}.test.ts",
 ];
 
 const saveCpu = new URL("test/support/setup/save-cpu.mjs", import.meta.url);

@@ -39,6 +39,7 @@ test("a newcomer signs up, makes a model agent, and watches the official client'
   await page.getByRole("link", { name: /^Assistant/ }).click();
   await button(page, "Add provider").click();
   await submit(page, "Add provider", { Name: "Local", "Base URL": model.baseUrl });
+  await gone(dialog(page));
   await field(page, "Model").fill("scripted");
   await button(page, "Create agent").click();
   const access = await issueKey(page);

@@ -2,6 +2,7 @@ import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { beforeAll, describe, expect, test } from "vitest";
 import { caller, userMessage } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { startModelServer } from "@/test/support/model-server";
 import { signUp, type Owner } from "@/test/support/owner";
 import { button, card, download, field, link, row, sees, settled, submit } from "./support/browser";
@@ -42,17 +43,20 @@ function overflows(page: Page) {
   });
 }
 
-/** Light on a desktop, then dark on a phone. */
+const looks = [
+  ...(fullMatrix ? [{ colorScheme: "dark" as const, viewport: desktop }] : []),
+  { colorScheme: "light" as const, viewport: phone },
+];
+
 async function audit(page: Page) {
   await settled(page);
   await page.evaluate(axe.source);
   const where = new URL(page.url()).pathname;
-  await page.emulateMedia({ colorScheme: "light" });
-  await page.setViewportSize(desktop);
-  expect.soft(await seriousViolations(page), `${where}, light`).toEqual([]);
-  await page.emulateMedia({ colorScheme: "dark" });
-  await page.setViewportSize(phone);
-  expect.soft(await seriousViolations(page), `${where}, dark`).toEqual([]);
+  for (const { colorScheme, viewport } of looks) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize(viewport);
+    expect.soft(await seriousViolations(page), `${where}, ${colorScheme}`).toEqual([]);
+  }
   expect.soft(await overflows(page), `${where}, at 390 px`).toEqual([]);
 }
 
@@ -65,46 +69,42 @@ async function visit(account: Owner | undefined, paths: string[], look: (page: P
   return page;
 }
 
-describe(
-  "axe finds nothing serious, light or dark, and nothing overflows at 390 px",
-  { timeout: 300_000 },
-  () => {
-    test("before signing in", async () => {
-      const { url } = await owner.api.createInvitation({ body: { role: "member" } });
-      await visit(undefined, ["/login", "/signup", url, "/no-such-page"], audit);
-    });
+describe("axe finds nothing serious, and nothing overflows at 390 px", { timeout: 300_000 }, () => {
+  test("before signing in", async () => {
+    const { url } = await owner.api.createInvitation({ body: { role: "member" } });
+    await visit(undefined, ["/login", "/signup", url, "/no-such-page"], audit);
+  });
 
-    test("in an empty workspace", async () => {
-      await visit(
-        await signUp(dashboard.url),
-        ["/agents", "/agents/new?template=remote", "/tasks", "/usage"],
-        audit,
-      );
-    });
+  test("in an empty workspace", async () => {
+    await visit(
+      await signUp(dashboard.url),
+      ["/agents", "/agents/new?template=remote", "/tasks", "/usage"],
+      audit,
+    );
+  });
 
-    test("on the pages of a full workspace", () => visit(owner, workspacePaths, audit));
+  test("on the pages of a full workspace", () => visit(owner, workspacePaths, audit));
 
-    test("on an agent's pages", () => visit(owner, agentPaths(demo.support.id), audit));
+  test("on an agent's pages", () => visit(owner, agentPaths(demo.support.id), audit));
 
-    test("on a task's page", () => {
-      const { refund, failed, reviewed } = demo.tasks;
-      return visit(
-        owner,
-        [refund, failed, reviewed].map(({ id }) => `/tasks/${id}`),
-        audit,
-      );
-    });
+  test("on a task's page", () => {
+    const { refund, failed, reviewed } = demo.tasks;
+    return visit(
+      owner,
+      [refund, failed, reviewed].map(({ id }) => `/tasks/${id}`),
+      audit,
+    );
+  });
 
-    test("in the key's dialogs", async () => {
-      const page = await dashboard.open(`/agents/${demo.review.id}`, owner);
-      await button(page, "Issue key").click();
-      await audit(page);
-      await submit(page, "Issue key", { Name: "Audited" });
-      await sees(page, "Waiting for the first call");
-      await audit(page);
-    });
-  },
-);
+  test("in the key's dialogs", async () => {
+    const page = await dashboard.open(`/agents/${demo.review.id}`, owner);
+    await button(page, "Issue key").click();
+    await audit(page);
+    await submit(page, "Issue key", { Name: "Audited" });
+    await sees(page, "Waiting for the first call");
+    await audit(page);
+  });
+});
 
 test("a viewer reads a month's bill of a deleted agent, and follows it into the ledger", async () => {
   const account = await signUp(dashboard.url);

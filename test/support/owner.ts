@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { ApiError, createClient, type InputOf } from "@/lib/api-client";
 import type { Role } from "@/lib/contracts/route";
 
-export const password = "correct horse battery";
+/** `save-cpu.mjs` hashes this one cheaply. */
+export const password = "quick horse battery";
 
 export const newEmail = () => `owner-${randomUUID()}@example.test`;
 

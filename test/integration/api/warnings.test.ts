@@ -269,7 +269,7 @@ describe("deleting an agent", () => {
 
     const { db } = berth.services;
     await db.deletedName.deleteMany();
-    const folder = (await readdir("prisma/migrations")).find((name) => name.endsWith("_saves"));
+    const folder = (await readdir("prisma/migrations")).find((name) => name.endsWith("_deleted_names"));
     const migration = await readFile(`prisma/migrations/${folder}/migration.sql`, "utf8");
     await db.$executeRawUnsafe(migration.slice(migration.indexOf("INSERT INTO")));
     expect(await api.getUsage({ query })).toMatchObject(named);

@@ -1,0 +1,2 @@
+/** Under `npm run test:all`: every combination, where `npm test` takes one. */
+export const fullMatrix = process.env.TEST_MATRIX === "all";
