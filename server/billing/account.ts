@@ -87,4 +87,4 @@ export function addReceipts(receipts: Receipt[]): Receipt {
 }
 
 export const receiptFor = (rows: LedgerRow[]) =>
-  addReceipts(rows.map((row) => ({ ...row, costMicroUsd: row.amount })));
+  addReceipts(rows.map((row) => ({ costMicroUsd: row.amount, ...row })));

@@ -52,10 +52,10 @@ export function chargeStep(
   const charge = { kind: "charge", turn, outcome } as const;
 
   const rows: LedgerRow[] = [
-    { ...charge, ...usage, ...(cut && { cut }), idempotencyKey: `${taskId}:${turn}:${step}`, step, amount },
+    { idempotencyKey: `${taskId}:${turn}:${step}`, step, amount, ...charge, ...usage, ...(cut && { cut }) },
   ];
   if (outcome === "complete" && account.priceHeld > 0) {
-    rows.push({ ...charge, ...noUsage, idempotencyKey: taskId, step: null, amount: account.priceHeld });
+    rows.push({ idempotencyKey: taskId, step: null, amount: account.priceHeld, ...charge, ...noUsage });
   }
   return rows;
 }

@@ -4,7 +4,7 @@ import { isEnded, isPaused } from "@/lib/task-state";
 import { openAccount, released, withHold, withoutHold, withRows } from "../billing/account";
 import { appendStored, storedSize } from "../files/refs";
 import type { LoggedEvent, TaskEvent } from "./events";
-import type { Progress, Task } from "./task";
+import { blankTask, type Progress, type Task } from "./task";
 
 type EventOf<Type> = Extract<TaskEvent, { type: Type }>;
 
@@ -18,7 +18,9 @@ export class Fold {
   private artifacts: Map<string, number> | undefined;
 
   constructor(before: Task) {
-    this.task = { ...before, transcript: [...before.transcript], beforeStep: [...before.beforeStep] };
+    // A spread would give each generation of a task a shape of its own, which slows all code that reads one.
+    const copies = { transcript: [...before.transcript], beforeStep: [...before.beforeStep] };
+    this.task = Object.assign(blankTask(before.origin), before, copies);
   }
 
   apply(logged: LoggedEvent): void {
@@ -46,10 +48,10 @@ export class Fold {
         };
       case "claimed":
         return {
-          ...(task.status.state === "submitted" && this.beginTurn(event.version)),
           status: { state: "working", at },
           claim: { seq, at },
           notBefore: null,
+          ...(task.status.state === "submitted" && this.beginTurn(event.version)),
         };
       case "queued":
         return {
@@ -109,8 +111,16 @@ export class Fold {
 
   private beginTurn(version: number): Partial<Progress> {
     const { inbox, turn } = this.task;
-    const counts = { newMessages: inbox.length, steps: 0, stepBytes: 0, ranMs: 0 };
-    return { ...this.read(inbox.length), ...counts, version, turn: turn + 1 };
+    const newMessages = inbox.length;
+    return {
+      version,
+      turn: turn + 1,
+      newMessages,
+      steps: 0,
+      stepBytes: 0,
+      ranMs: 0,
+      ...this.read(newMessages),
+    };
   }
 
   private read(count: number): Partial<Progress> {

@@ -21,7 +21,7 @@ export function moduleRunner(core: Core, spec: ModuleRuntimeSpec, modules: Modul
   const found = modules.get(spec.name.toLowerCase());
 
   function load() {
-    if (found) return { ...found, options: parseOptions(found.module, spec) };
+    if (found) return { options: parseOptions(found.module, spec), ...found };
     const known = [...modules.keys()].join(", ");
     throw invalid("runtime.name", `There is no module named ${spec.name}. This server has: ${known}`);
   }
@@ -37,13 +37,13 @@ export function moduleRunner(core: Core, spec: ModuleRuntimeSpec, modules: Modul
       const { messages, acceptedOutputModes: accepted } = input;
       const fetched = (file: Part) => withBytes(core, file, agent.spec.inputModes ?? info.inputModes, signal);
       const events = module.run({
-        ...input,
         parts: messages.flatMap(({ parts }) => parts),
         options,
         signal,
         accepts: (mediaType) => accepted.length === 0 || isAmong(mediaType, accepted),
         readBytes: async (file) => Buffer.from((await fetched(file)).raw ?? "", "base64"),
         readText: async (file) => file.text ?? readText(await fetched(file), agent.workspaceId, signal),
+        ...input,
       });
       for await (const event of events) yield checkEvent(event);
     },

@@ -23,11 +23,11 @@ async function extendTask({ files, log }: Deps, task: Unindexed): Promise<Extend
   try {
     const events = JSON.parse(task.events);
     await fillInStarts(files, task.workspaceId, events);
-    return { ...task, ...extend(task.ending, events) };
+    return Object.assign(extend(task.ending, events), task);
   } catch (err) {
     if (isDatabaseAway(err)) throw err;
     log.warn({ err, taskId: task.id }, "Left events that cannot be read out of search");
-    return { ...task, ...extend(task.ending, []) };
+    return Object.assign(extend(task.ending, []), task);
   }
 }
 

@@ -59,7 +59,7 @@ export async function readUnindexed(db: Db, ids: string[]): Promise<Unindexed[]>
       coalesce(text, '') AS text, coalesce(tails, '[]') AS tails, concat('[', events, ']') AS events
     FROM behind LEFT JOIN read USING (id)`;
   return rows.map(({ number, text, tails, ...task }) => ({
-    ...task,
     ending: { number, text: fromColumn(text), tails: JSON.parse(tails) },
+    ...task,
   }));
 }
