@@ -12,10 +12,10 @@ export interface FileStore {
 const chunkBytes = 768 * 1024;
 
 /** In chunks, which go when their row of `files` does. */
-export function createDatabaseStore(db: Db): FileStore {
-  const lanes: Promise<unknown>[] = [Promise.resolve(), Promise.resolve()];
+export function createDatabaseStore(db: Db, connections: number): FileStore {
+  const lanes: Promise<unknown>[] = Array.from({ length: connections }, () => Promise.resolve());
 
-  /** Files have two of the database's connections at most, and leave the embedded store's timers their turn. */
+  /** Files have only so many queries under way, and leave the embedded store's timers their turn. */
   function inTurn<Result>(query: () => Promise<Result>): Promise<Result> {
     const result = (lanes.shift() ?? Promise.resolve()).then(query);
     lanes.push(result.catch(() => {}).then(() => new Promise(setImmediate)));

@@ -43,7 +43,7 @@ export interface Files {
 const idOf = (workspaceId: string, { encoding, sha256 }: FileRef) => `${workspaceId}/${encoding}/${sha256}`;
 
 export function createFiles({ db, config, log }: Core): Files {
-  const store = createDatabaseStore(db);
+  const store = createDatabaseStore(db, config.DATABASE_URL ? 2 : 1);
   const limit = config.BERTH_MAX_BYTES_IN_FLIGHT;
   const budgets = { reply: new ByteBudget(limit), turn: new ByteBudget(limit) };
 
