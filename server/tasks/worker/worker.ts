@@ -1,4 +1,5 @@
 import { propagation, ROOT_CONTEXT, trace } from "@opentelemetry/api";
+import { isDatabaseAway } from "../../core/database-errors";
 import { startLoop } from "../../core/loop";
 import type { TaskChange } from "../change";
 import type { EngineDeps } from "../deps";
@@ -30,8 +31,12 @@ export function startWorker(deps: EngineDeps): Worker {
     try {
       await afterEnd(deps, await runTurn({ deps, writer, slot, draining: drain.signal }));
     } catch (err) {
-      // Its lease now runs out, and recovery takes over.
-      if (!(err instanceof LeaseLost)) log.error({ err, taskId: writer.lease.id }, "Could not finish a turn");
+      if (err instanceof LeaseLost) return;
+      // Upkeep takes over: it recovers a turn whose lease runs out, and settles an ended task's children.
+      log[isDatabaseAway(err) ? "warn" : "error"](
+        { err, taskId: writer.lease.id },
+        "Could not finish a turn",
+      );
     } finally {
       running.delete(writer);
       writer.close();
