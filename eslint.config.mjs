@@ -13,6 +13,7 @@ const layers = [
   ["server/keys"],
   ["server/tasks"],
   ["server/push", "server/runtimes"],
+  ["server/callers"],
   ["server/a2a", "server/api", "server/backup", "server/telemetry"],
   ["server/host"],
   ["server/cli", "server/main", "app"],

@@ -1,12 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
-import { ByteBudget } from "../core/byte-budget";
 import { createWebSockets } from "./bindings/websocket";
-import type { A2aDeps } from "./deps";
+import type { Callers } from "../callers/callers";
 import { createDialects } from "./dialects/dialects";
-import { createOperations } from "./operations/operations";
+import { a2aOperations } from "./operations";
 import { createRouter } from "./router";
-import { createWaits } from "./waits";
 
 export interface A2a {
   /** Answers a request for anything under /api/a2a. */
@@ -14,15 +12,12 @@ export interface A2a {
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
   /** Does nothing unless BERTH_GRPC_PORT is set. */
   listenGrpc(): Promise<void>;
-  openStreams(): number;
-  /** Ends streams and sockets with an error that says to try again, and answers waiting sends with their task. */
+  /** Closes the sockets, once their calls have been told to end. */
   close(): Promise<void>;
 }
 
-export function createA2a(given: Omit<A2aDeps, "requestBytes">): A2a {
-  const deps = { ...given, requestBytes: new ByteBudget(given.config.BERTH_MAX_BYTES_IN_FLIGHT) };
-  const waits = createWaits(deps);
-  const dialects = createDialects(createOperations(deps, waits), deps.config.BERTH_MAX_PARTS);
+export function createA2a(deps: Callers): A2a {
+  const dialects = createDialects(a2aOperations(deps), deps.config.BERTH_MAX_PARTS);
   const webSockets = createWebSockets(deps, dialects);
   let stopGrpc: (() => Promise<void>) | undefined;
 
@@ -35,9 +30,7 @@ export function createA2a(given: Omit<A2aDeps, "requestBytes">): A2a {
       const { listenGrpc } = await import("./bindings/grpc");
       stopGrpc = await listenGrpc(deps, dialects);
     },
-    openStreams: waits.openStreams,
     async close() {
-      waits.close();
       await Promise.all([webSockets.close(), stopGrpc?.()]);
     },
   };

@@ -1,4 +1,4 @@
-import type { HeaderReader } from "./auth/caller";
+import type { HeaderReader } from "../callers/auth/caller";
 
 export const billingExtension = "urn:berth:extension:billing:v1";
 export const replayExtension = "urn:berth:extension:replay:v1";

@@ -1,5 +1,7 @@
 /** How each refusal is spelled in JSON-RPC, in gRPC and in HTTP+JSON. */
-import { BerthError, toBerthError, type ErrorCode } from "../core/errors";
+import { refusalOf } from "../callers/http/refusal";
+import { WireError } from "../callers/http/wire-error";
+import type { ErrorCode } from "../core/errors";
 import type { Log } from "../core/log";
 
 type Spelling = readonly [rpcCode: number, reason: string, grpcStatus: GrpcStatus, httpStatus: number];
@@ -44,18 +46,7 @@ const wireSpellings = {
   "no-such-method": [-32601, "METHOD_NOT_FOUND", "UNIMPLEMENTED", 404],
   "wrong-verb": [-32601, "METHOD_NOT_FOUND", "UNIMPLEMENTED", 405],
   "wrong-content-type": [-32005, "CONTENT_TYPE_NOT_SUPPORTED", "INVALID_ARGUMENT", 415],
-} satisfies Record<string, Spelling>;
-
-/** A request that went wrong before it reached an operation. */
-export class WireError extends BerthError {
-  constructor(
-    readonly kind: keyof typeof wireSpellings,
-    message: string,
-    readonly headers: Record<string, string> = {},
-  ) {
-    super("invalid", message);
-  }
-}
+} satisfies Record<WireError["kind"], Spelling>;
 
 export interface Failure {
   message: string;
@@ -68,15 +59,10 @@ export interface Failure {
   headers: Record<string, string>;
 }
 
-/** The reason with which a call is aborted once nobody is listening to it. */
-export const callerGone = new BerthError("unavailable", "The caller has disconnected.");
-
 export type Explain = (thrown: unknown) => Failure;
 
-/** What a caller is told of anything thrown. Berth's own faults are logged here, since callers never see their cause. */
 export function failureOf(thrown: unknown, log: Log, requestId?: string): Failure {
-  const error = toBerthError(thrown);
-  if (error.code === "internal" && error.cause) log.error({ err: error.cause, requestId }, "A call failed");
+  const { error, headers } = refusalOf(thrown, log, requestId);
   const [rpcCode, reason, grpcStatus, httpStatus] =
     error instanceof WireError ? wireSpellings[error.kind] : spellings[error.code];
   return {
@@ -86,13 +72,7 @@ export function failureOf(thrown: unknown, log: Log, requestId?: string): Failur
     httpStatus,
     info: { reason, domain: rpcCode === refused || httpStatus === 503 ? "berth" : "a2a-protocol.org" },
     fieldViolations: error.fields.map(({ field, message }) => ({ field, description: message })),
-    headers: {
-      ...(error instanceof WireError && error.headers),
-      ...(httpStatus === 401 && { "www-authenticate": 'Bearer realm="berth"' }),
-      ...((httpStatus === 429 || httpStatus === 503) && {
-        "retry-after": String(error.retryAfterSeconds ?? 1),
-      }),
-    },
+    headers,
   };
 }
 

@@ -2,11 +2,11 @@ import type { PayloadSource } from "../push/deliver";
 import type { LoggedEvent } from "../tasks/events";
 import type { Task } from "../tasks/task";
 import { updateOf } from "../tasks/view";
-import { toJsonLine } from "./bindings/json";
+import { toJsonLine } from "../callers/http/json";
 import * as v01 from "./dialects/v01/write";
 import * as v03 from "./dialects/v03/write";
 import * as v1 from "./dialects/v1/write";
-import { idsOf, showTask } from "./operations/shown";
+import { idsOf, showTask } from "../callers/operations/shown";
 
 const source = <Shown>(
   contentType: string,

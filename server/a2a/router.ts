@@ -1,13 +1,15 @@
 /** Everything under /api/a2a. Nothing here redirects, since some clients follow no redirect. */
 import { BerthError } from "../core/errors";
-import type { Caller } from "./auth/authenticator";
-import { failuresOf, jsonResponse, requireVerb } from "./bindings/http";
+import type { Caller } from "../callers/auth/authenticator";
+import { failuresOf } from "./bindings/http";
+import { jsonResponse, requireVerb } from "../callers/http/http";
 import { serveJsonRpc } from "./bindings/json-rpc";
 import { serveRest } from "./bindings/rest";
 import { readerAt, serveCard, wellKnownReader } from "./cards/serve-card";
-import type { A2aDeps } from "./deps";
+import type { Callers } from "../callers/callers";
 import type { Dialects } from "./dialects/dialects";
-import { asRestError, WireError } from "./failures";
+import { asRestError } from "./failures";
+import { WireError } from "../callers/http/wire-error";
 
 /** The path below /api/a2a, without a trailing slash. */
 export const pathOf = (url: string) => /\/api\/a2a([^?]*?)\/?(?:\?|$)/.exec(url)?.[1] ?? "";
@@ -15,7 +17,7 @@ export const pathOf = (url: string) => /\/api\/a2a([^?]*?)\/?(?:\?|$)/.exec(url)
 /** Clients add a path of their own choosing to a Card URL, so the Card is at every path below it too. */
 const cardUrl = /^\/(cards|agents)\/([\w-]+)(?:\/|$)/;
 
-export function createRouter(deps: A2aDeps, dialects: Dialects) {
+export function createRouter(deps: Callers, dialects: Dialects) {
   const { auth, log, signing, wire } = deps;
 
   /** The key picks the agent, so without this a key pasted beside the wrong URL would quietly run another one. */

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { ParamsOf, Route } from "@/lib/contracts/route";
 import type { Routes } from "@/lib/contracts/routes";
-import type { Authenticator } from "../a2a/auth/authenticator";
+import type { Authenticator } from "../callers/auth/authenticator";
 import type { Account, Actor } from "../accounts/actor";
 import type { Core } from "../core/core";
 import type { Warn } from "../core/warnings";

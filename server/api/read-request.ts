@@ -1,5 +1,5 @@
-import { readBody } from "../a2a/bindings/body";
-import { parseJson } from "../a2a/bindings/json";
+import { readBody } from "../callers/http/body";
+import { parseJson } from "../callers/http/json";
 import type { Config } from "../core/config";
 
 /** An empty parameter is no parameter, as a form with a blank field sends it. */

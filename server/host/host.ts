@@ -35,6 +35,7 @@ export async function startHost(config: Config): Promise<Host> {
     server.close();
     // Another replica may yet finish the task that a send waits for. The embedded store has no other.
     if (config.DATABASE_URL) await traffic.untilAnswered(deadline);
+    services.waits.close();
     await Promise.all([services.a2a.close(), services.api.close()]);
     await traffic.untilClosed(Date.now() + lastBytesMs);
     server.closeAllConnections();

@@ -1,7 +1,8 @@
 import { createA2a } from "../a2a/a2a";
-import { createAuthenticator } from "../a2a/auth/authenticator";
+import { createAuthenticator } from "../callers/auth/authenticator";
 import { encodePushPayload } from "../a2a/push-payload";
 import { createApi } from "../api/api";
+import { createCallers } from "../callers/callers";
 import type { Config } from "../core/config";
 import { openCore, type Core } from "../core/core";
 import { createPush } from "../push/push";
@@ -25,14 +26,16 @@ async function assemble(core: Core) {
   const push = createPush({ ...core, tasks, signing, encode: encodePushPayload });
   const deps = { ...core, signing, runtimes, tasks, auth, wire, push };
 
-  const a2a = createA2a(deps);
+  const callers = createCallers(deps);
+  const a2a = createA2a(callers);
   const api = createApi(deps);
   const metrics = BERTH_METRICS_TOKEN
-    ? (await import("../telemetry/metrics")).createMetrics({ ...deps, a2a })
+    ? (await import("../telemetry/metrics")).createMetrics(callers)
     : undefined;
 
   return {
     ...deps,
+    waits: callers.waits,
     a2a,
     api,
     metrics,

@@ -16,7 +16,7 @@ const buckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60
 const createdAt = (taskId: string) => parseInt(taskId.slice(0, 13).replace("-", ""), 16);
 
 export function createMetrics(
-  deps: Core & { tasks: Engine; push: Push; a2a: { openStreams(): number } },
+  deps: Core & { tasks: Engine; push: Push; waits: { openStreams(): number } },
 ): Metrics {
   const registry = new Registry();
   const registers = [registry];
@@ -48,7 +48,7 @@ export function createMetrics(
     countRequest: (area, status, seconds) => requests.observe({ area, status }, seconds),
     async scrape() {
       await readStore();
-      streams.set(deps.a2a.openStreams());
+      streams.set(deps.waits.openStreams());
       turns.set(deps.tasks.runningTurns());
       return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
     },

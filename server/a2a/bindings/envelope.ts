@@ -2,8 +2,9 @@
 import type { JsonObject } from "@/lib/content";
 import { isJsonObject } from "@/lib/json";
 import type { Config } from "../../core/config";
-import { asRpcError, WireError, type Failure } from "../failures";
-import { parseJson } from "./json";
+import { asRpcError, type Failure } from "../failures";
+import { WireError } from "../../callers/http/wire-error";
+import { parseJson } from "../../callers/http/json";
 
 export type RpcId = string | number | null;
 

@@ -10,14 +10,17 @@ import {
 } from "@grpc/grpc-js";
 import type { Config } from "../../core/config";
 import { describeError, OperatorError } from "../../core/errors";
-import type { A2aDeps } from "../deps";
+import type { Call } from "../../callers/call";
+import type { Callers } from "../../callers/callers";
 import { unsupportedVersion, versionOf, type Dialects } from "../dialects/dialects";
 import { relay } from "../dialects/method";
 import type { V1Method } from "../dialects/v1/methods";
 import { confirmExtensions } from "../extensions";
-import { callerGone, failureOf, WireError, type Failure } from "../failures";
-import { InFlight } from "../in-flight";
-import { parseJson, tooDeep, tooLarge, tooWide } from "./json";
+import { callerGone } from "../../callers/waits";
+import { failureOf, type Failure } from "../failures";
+import { WireError } from "../../callers/http/wire-error";
+import { InFlight } from "../../callers/in-flight";
+import { parseJson, tooDeep, tooLarge, tooWide } from "../../callers/http/json";
 import { encodeStatus, protobufCodecs, TooManyValues } from "./protobuf";
 
 type Stream = ServerDuplexStream<Buffer, Buffer>;
@@ -66,7 +69,7 @@ function decodeRequest(name: V1Method, bytes: Buffer, config: Config): string {
   }
 }
 
-async function serve(deps: A2aDeps, dialects: Dialects, name: V1Method, stream: Stream): Promise<void> {
+async function serve(deps: Callers, dialects: Dialects, name: V1Method, stream: Stream): Promise<void> {
   const { auth, config, log, wire } = deps;
   const given = new Map(Object.entries(stream.metadata.getMap()).map(([key, value]) => [key, String(value)]));
   const headers = { get: (key: string) => given.get(key.toLowerCase()) };
@@ -93,7 +96,7 @@ async function serve(deps: A2aDeps, dialects: Dialects, name: V1Method, stream: 
     }
     const { value, problem } = parseJson(text, config);
     if (problem) throw problem;
-    const call = { caller, headers, inFlight, signal: gone.signal, replyHeaders };
+    const call: Call = { via: "a2a", caller, headers, inFlight, signal: gone.signal, replyHeaders };
     return dialects.v1[name].run(call, value);
   }
 
@@ -123,7 +126,7 @@ async function serve(deps: A2aDeps, dialects: Dialects, name: V1Method, stream: 
 }
 
 /** Listens, and returns the function that stops. */
-export async function listenGrpc(deps: A2aDeps, dialects: Dialects): Promise<() => Promise<void>> {
+export async function listenGrpc(deps: Callers, dialects: Dialects): Promise<() => Promise<void>> {
   const { config, log } = deps;
   const { BERTH_HOST: host, BERTH_GRPC_PORT: port, BERTH_HEARTBEAT_SECONDS: heartbeat } = config;
   setLogger({ error: (...said) => log.debug({ said }, "The gRPC library reported an error") });

@@ -1,14 +1,16 @@
-import type { Caller } from "../auth/authenticator";
-import type { Call } from "../call";
-import type { A2aDeps } from "../deps";
+import type { Caller } from "../../callers/auth/authenticator";
+import type { Call } from "../../callers/call";
+import type { Callers } from "../../callers/callers";
 import type { Dialects } from "../dialects/dialects";
 import type { Reply } from "../dialects/method";
 import type { Explain, Failure } from "../failures";
-import { InFlight } from "../in-flight";
+import { InFlight } from "../../callers/in-flight";
 import { readEnvelope, rpcError, rpcResult, type RpcId } from "./envelope";
-import { readBody } from "./body";
-import { failuresOf, httpCall, jsonResponse, replyTo, requestedVersion, requireVerb } from "./http";
-import { errorEvent, sseHeaders, sseResponse, type SseFormat } from "./sse";
+import { readBody } from "../../callers/http/body";
+import { failuresOf, a2aCall, requestedVersion } from "./http";
+import { jsonResponse, replyTo, requireVerb } from "../../callers/http/http";
+import { asSse, errorEvent, type SseFormat } from "./sse";
+import { sseHeaders, sseResponse } from "../../callers/http/sse";
 
 /** What proxies and HTTP clients act on keeps its status. Any other error is JSON-RPC's own, and travels as 200. */
 const httpStatuses = new Set([401, 405, 413, 415, 429, 503]);
@@ -22,7 +24,7 @@ const sseFormat = (id: RpcId, explain: Explain): SseFormat => ({
 
 /** `check` may refuse the caller, before the body is read. */
 export async function serveJsonRpc(
-  deps: A2aDeps,
+  deps: Callers,
   dialects: Dialects,
   request: Request,
   check?: (caller: Caller) => Promise<void>,
@@ -52,10 +54,14 @@ export async function serveJsonRpc(
     requireVerb(request, "POST");
     const caller = await auth.authenticate(request.headers);
     await check?.(caller);
-    const call = httpCall(request, caller, inFlight);
+    const call = a2aCall(request, caller, inFlight);
     const reply = await run(call);
     return "frames" in reply
-      ? sseResponse(reply.frames, sseFormat(id, explain), config.BERTH_HEARTBEAT_SECONDS, call.replyHeaders)
+      ? sseResponse(
+          asSse(reply.frames, sseFormat(id, explain)),
+          config.BERTH_HEARTBEAT_SECONDS,
+          call.replyHeaders,
+        )
       : replyTo(call, rpcResult(id, reply.result), 200);
   } catch (error) {
     inFlight.release();

@@ -2,15 +2,18 @@
 import { isJsonObject } from "@/lib/json";
 import type { Config } from "../../core/config";
 import { invalid } from "../../core/errors";
-import type { A2aDeps } from "../deps";
+import type { Callers } from "../../callers/callers";
 import { requireSpoken, unsupportedVersion, type Dialects } from "../dialects/dialects";
 import type { V1Method } from "../dialects/v1/methods";
-import { asRestError, asRpcError, WireError, type Explain, type Failure } from "../failures";
-import { InFlight } from "../in-flight";
-import { readBody, type Admit } from "./body";
-import { failuresOf, httpCall, jsonResponse, queryOf, replyTo, requestedVersion, requireVerb } from "./http";
-import { parseJson } from "./json";
-import { sseResponse, type SseFormat } from "./sse";
+import { asRestError, asRpcError, type Explain, type Failure } from "../failures";
+import { WireError } from "../../callers/http/wire-error";
+import { InFlight } from "../../callers/in-flight";
+import { readBody, type Admit } from "../../callers/http/body";
+import { failuresOf, a2aCall, queryOf, requestedVersion } from "./http";
+import { jsonResponse, replyTo, requireVerb } from "../../callers/http/http";
+import { parseJson } from "../../callers/http/json";
+import { sseResponse } from "../../callers/http/sse";
+import { asSse, type SseFormat } from "./sse";
 
 const routes: [path: RegExp, methods: Record<string, V1Method>][] = [
   [/^\/message:send$/, { POST: "SendMessage" }],
@@ -87,7 +90,7 @@ const sseFormat = (older: boolean, explain: Explain): SseFormat => ({
 });
 
 export async function serveRest(
-  deps: A2aDeps,
+  deps: Callers,
   dialects: Dialects,
   request: Request,
   path: string,
@@ -108,15 +111,14 @@ export async function serveRest(
     const method = name && (older ? dialects.v03Rest : dialects.v1)[name];
     if (!method) throw noSuchPath();
 
-    const call = httpCall(request, caller, inFlight);
+    const call = a2aCall(request, caller, inFlight);
     const admit = (bytes: number) => inFlight.admit(deps, caller, bytes);
     const reply = await readParams(request, config, admit).then((params) =>
       method.run(call, { ...params, ...inPath }),
     );
     if ("frames" in reply) {
       return sseResponse(
-        reply.frames,
-        sseFormat(older, explain),
+        asSse(reply.frames, sseFormat(older, explain)),
         config.BERTH_HEARTBEAT_SECONDS,
         call.replyHeaders,
       );

@@ -5,16 +5,17 @@ import { z } from "zod";
 import { smallBytes } from "../../core/byte-budget";
 import { parse, type BerthError } from "../../core/errors";
 import type { Recorder } from "../../wire/wire";
-import type { Caller, HeaderReader } from "../auth/authenticator";
-import type { Call } from "../call";
-import type { A2aDeps } from "../deps";
+import type { Caller, HeaderReader } from "../../callers/auth/authenticator";
+import type { Call } from "../../callers/call";
+import type { Callers } from "../../callers/callers";
 import { versionOf, type Dialects } from "../dialects/dialects";
 import { relay, type Reply } from "../dialects/method";
 import { confirmExtensions } from "../extensions";
-import { failureOf, WireError } from "../failures";
-import { InFlight } from "../in-flight";
+import { failureOf } from "../failures";
+import { WireError } from "../../callers/http/wire-error";
+import { InFlight } from "../../callers/in-flight";
 import { readEnvelope, rpcError, rpcResult, type Envelope, type RpcId } from "./envelope";
-import { notUtf8, toJsonLine } from "./json";
+import { notUtf8, toJsonLine } from "../../callers/http/json";
 
 export interface Handshake {
   caller: Caller;
@@ -39,7 +40,7 @@ function headersOf(body: unknown, handshake: Headers): HeaderReader {
 const maxUnsentBytes = 1 << 20;
 
 export function serveSocket(
-  deps: A2aDeps,
+  deps: Callers,
   dialects: Dialects,
   socket: WebSocket,
   handshake: Handshake,
@@ -76,7 +77,14 @@ export function serveSocket(
     if (envelope.problem) throw envelope.problem;
     const { method, params, body } = envelope;
     const headers = headersOf(body, handshake.headers);
-    const call = { caller, headers, inFlight, signal, replyHeaders: confirmExtensions(headers) };
+    const call: Call = {
+      via: "a2a",
+      caller,
+      headers,
+      inFlight,
+      signal,
+      replyHeaders: confirmExtensions(headers),
+    };
     if (method === "CloseStream") {
       running.get(parse(closeRequest, params, "params").id)?.abort();
       return { call, reply: { result: {} } };

@@ -4,14 +4,15 @@ import type { Duplex } from "node:stream";
 import { WebSocket, WebSocketServer } from "ws";
 import type { Config } from "../../core/config";
 import type { BerthError } from "../../core/errors";
-import type { Caller } from "../auth/authenticator";
-import type { A2aDeps } from "../deps";
+import type { Caller } from "../../callers/auth/authenticator";
+import type { Callers } from "../../callers/callers";
 import { requireSpoken, type Dialects } from "../dialects/dialects";
-import { asRestError, failureOf, WireError, type Failure } from "../failures";
+import { asRestError, failureOf, type Failure } from "../failures";
+import { WireError } from "../../callers/http/wire-error";
 import { pathOf } from "../router";
-import { createAllowance, shuttingDown } from "../waits";
+import { createAllowance, shuttingDown } from "../../callers/waits";
 import { requestedVersion } from "./http";
-import { tooLarge } from "./json";
+import { tooLarge } from "../../callers/http/json";
 import { serveSocket } from "./socket-calls";
 
 const closeCodes = { goingAway: 1001, policy: 1008, tooBig: 1009 };
@@ -44,7 +45,7 @@ function keepPinging(socket: WebSocket, config: Config): () => void {
   return () => clearInterval(timer);
 }
 
-export function createWebSockets(deps: A2aDeps, dialects: Dialects) {
+export function createWebSockets(deps: Callers, dialects: Dialects) {
   const { auth, config, log, wire } = deps;
   const sockets = createAllowance(config.BERTH_MAX_STREAMS, "sockets");
 

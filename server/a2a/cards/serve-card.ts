@@ -1,17 +1,18 @@
 import { findVersion } from "../../agents/versions";
 import { BerthError } from "../../core/errors";
-import { jsonResponse, requestedVersion } from "../bindings/http";
-import type { A2aDeps } from "../deps";
+import { jsonResponse } from "../../callers/http/http";
+import { requestedVersion } from "../bindings/http";
+import type { Callers } from "../../callers/callers";
 import { signedCard, type CardReader } from "./signed-card";
 
-async function findPublic({ db }: A2aDeps, where: { slug: string } | { isRoot: true; slug: { not: null } }) {
+async function findPublic({ db }: Callers, where: { slug: string } | { isRoot: true; slug: { not: null } }) {
   const row = await db.agent.findFirst({ where, select: { id: true, version: true } });
   const agent = row && (await findVersion(db, row.id, row.version));
   return agent && { agent, isPublic: true };
 }
 
 /** Whose Card is at /cards/{token}/ or at /agents/{slug}/. */
-export async function readerAt(deps: A2aDeps, shelf: string, name: string): Promise<CardReader> {
+export async function readerAt(deps: Callers, shelf: string, name: string): Promise<CardReader> {
   if (shelf === "cards") return deps.auth.forCard({ cardToken: name });
   const reader = await findPublic(deps, { slug: name.toLowerCase() });
   if (!reader) throw new BerthError("not-found", "There is no public agent at this URL.");
@@ -19,7 +20,7 @@ export async function readerAt(deps: A2aDeps, shelf: string, name: string): Prom
 }
 
 /** At the well-known path a credential gets its own Card, and anyone else the root agent's, if there is one. */
-export async function wellKnownReader(deps: A2aDeps, { headers }: Request): Promise<CardReader> {
+export async function wellKnownReader(deps: Callers, { headers }: Request): Promise<CardReader> {
   const anonymous = !headers.has("authorization") && !headers.has("x-dev-user");
   const root = anonymous && (await findPublic(deps, { isRoot: true, slug: { not: null } }));
   return root || deps.auth.forCard({ headers });
@@ -27,7 +28,7 @@ export async function wellKnownReader(deps: A2aDeps, { headers }: Request): Prom
 
 const opaque = (tag: string) => tag.trim().replace(/^W\//, "");
 
-export async function serveCard(deps: A2aDeps, request: Request, reader: CardReader): Promise<Response> {
+export async function serveCard(deps: Callers, request: Request, reader: CardReader): Promise<Response> {
   const older = (requestedVersion(request) ?? "0.3").startsWith("0.");
   const { card, etag } = await signedCard(deps, reader, older ? "with-0.3" : "pure");
   const headers = {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { AgentVersion } from "../../agents/versions";
 import type { Config } from "../../core/config";
-import type { A2aDeps } from "../deps";
+import type { Callers } from "../../callers/callers";
 import { bearerScheme, buildCard, httpInterfaces, oauthFlows, type Card } from "./build-card";
 
 /** `two-faced` is read by 0.3 and 1.0 clients alike. `protobuf-0.3` is what 0.3's HTTP+JSON binding answers with. */
@@ -45,7 +45,7 @@ export interface CardReader {
 }
 
 export async function signedCard(
-  { config, runtimes, signing }: A2aDeps,
+  { config, runtimes, signing }: Callers,
   reader: CardReader,
   shape: CardShape,
 ) {

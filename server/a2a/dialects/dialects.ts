@@ -1,8 +1,8 @@
 /** Which dialect a request is in, and so which methods it has. */
 import { BerthError } from "../../core/errors";
-import type { Caller } from "../auth/authenticator";
-import { WireError } from "../failures";
-import type { Operations } from "../operations/operations";
+import type { Caller } from "../../callers/auth/authenticator";
+import { WireError } from "../../callers/http/wire-error";
+import type { A2aOperations } from "../operations";
 import type { Method } from "./method";
 import { v01Methods } from "./v01/methods";
 import { v03Methods, v03RestMethods } from "./v03/methods";
@@ -24,7 +24,7 @@ export function requireSpoken({ agent }: Caller, version = "0.3"): void {
 
 const byName = (methods: Record<string, Method>) => new Map(Object.entries(methods));
 
-export function createDialects(operations: Operations, maxParts: number) {
+export function createDialects(operations: A2aOperations, maxParts: number) {
   const v1 = v1Methods(operations, maxParts);
   const v03 = v03Methods(operations, maxParts);
   const rpc = {

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Json, JsonObject } from "@/lib/content";
 import { camelCase, isJsonObject } from "@/lib/json";
-import { maxIdLength } from "../operations/requests";
+import { maxIdLength } from "../../callers/operations/requests";
 
 const isUnset = ([name, value]: [string, Json]) =>
   name !== "data" && (value === null || (value === "" && name !== "text" && name !== "raw"));

@@ -1,10 +1,10 @@
 /** A method is an operation with a dialect's reader before it and its writer after it. */
 import type { z } from "zod";
 import { parse } from "../../core/errors";
-import type { Call } from "../call";
-import type { InFlight } from "../in-flight";
-import type { EventStream } from "../operations/event-stream";
-import type { StreamEvent } from "../operations/shown";
+import type { Call } from "../../callers/call";
+import type { InFlight } from "../../callers/in-flight";
+import type { EventStream } from "../../callers/operations/event-stream";
+import type { StreamEvent } from "../../callers/operations/shown";
 
 export interface Frame {
   /** The number of the event in its task's log. */

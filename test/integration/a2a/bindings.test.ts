@@ -178,9 +178,9 @@ describe("JSON-RPC", () => {
     const gate = await createGate();
     const events = agent.sendStreaming(gate.text);
     const [{ task }] = await readUntil(events, (event) => event.artifactUpdate);
-    expect(berth.services.a2a.openStreams()).toBe(1);
+    expect(berth.services.waits.openStreams()).toBe(1);
     await events.return(undefined);
-    await eventually(() => berth.services.a2a.openStreams() === 0);
+    await eventually(() => berth.services.waits.openStreams() === 0);
     gate.open();
     await eventually(async () =>
       expect(await agent.getTask(task.id)).toMatchObject({ status: { state: "TASK_STATE_COMPLETED" } }),

@@ -52,11 +52,11 @@ describe("WebSocket", () => {
   test("CloseStream ends a stream and leaves its task alone", async () => {
     const { frames, call } = await openSocket(access);
     const { id } = await caller(access).send("/ask");
-    await eventually(() => berth.services.a2a.openStreams() === 0);
+    await eventually(() => berth.services.waits.openStreams() === 0);
     await frames("SubscribeToTask", { id }, {}, "watch").next();
-    expect(berth.services.a2a.openStreams()).toBe(1);
+    expect(berth.services.waits.openStreams()).toBe(1);
     await call("CloseStream", { id: "watch" });
-    expect([berth.services.a2a.openStreams(), stateOf(await call("GetTask", { id }))]).toEqual([
+    expect([berth.services.waits.openStreams(), stateOf(await call("GetTask", { id }))]).toEqual([
       0,
       "INPUT_REQUIRED",
     ]);

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { createAuthenticator } from "@/server/a2a/auth/authenticator";
+import { createAuthenticator } from "@/server/callers/auth/authenticator";
 import { newToken } from "@/server/core/secrets";
 import { startBerth } from "@/test/support/berth";
 import { caller } from "@/test/support/caller";

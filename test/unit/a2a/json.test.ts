@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseJson, toJsonLine } from "@/server/a2a/bindings/json";
+import { parseJson, toJsonLine } from "@/server/callers/http/json";
 
 const options = { seed: 1, numRuns: 500 };
 const text = fc.string({

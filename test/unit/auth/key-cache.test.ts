@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { createKeyCache } from "@/server/a2a/auth/keys";
+import { createKeyCache } from "@/server/callers/auth/keys";
 import { eventually } from "@/test/support/eventually";
 
 const lookup = { by: "id", value: "one" };

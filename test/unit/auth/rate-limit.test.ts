@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createRateLimit } from "@/server/a2a/auth/rate-limit";
+import { createRateLimit } from "@/server/callers/auth/rate-limit";
 
 test("a key is refused for the rest of its minute, and told how long that is", () => {
   let now = 1000;

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { watchRevocations } from "@/server/a2a/auth/revocations";
+import { watchRevocations } from "@/server/callers/auth/revocations";
 import { eventually } from "@/test/support/eventually";
 
 test("ten thousand streams share one query, and those that have closed are not told", async () => {

@@ -1,5 +1,5 @@
-import type { Operations } from "../../operations/operations";
-import type { ShownTask } from "../../operations/shown";
+import type { A2aOperations } from "../../operations";
+import type { ShownTask } from "../../../callers/operations/shown";
 import { noParams, taskRequest } from "../fields";
 import { streaming, unary } from "../method";
 import { getWebhook } from "../v03/read";
@@ -10,7 +10,7 @@ import * as write from "./write";
 const inItsOwnDialect = (task: ShownTask) => (task.aliased ? write.task(task) : v03.task(task));
 
 /** The first generation. It shares three names with 0.3, and those answer in the dialect that made the task. */
-export function v01Methods(operations: Operations, maxParts: number) {
+export function v01Methods(operations: A2aOperations, maxParts: number) {
   const send = read.send(maxParts);
   return {
     "tasks/send": unary(send, operations.send, (result) =>

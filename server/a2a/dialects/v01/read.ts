@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { stringify } from "safe-stable-stringify";
-import type { SendRequest, SetWebhookRequest } from "../../operations/requests";
+import type { SendRequest, SetWebhookRequest } from "../../../callers/operations/requests";
 import { historyLength, id, object, outputModes, partList, struct } from "../fields";
 import { readPart } from "../v03/parts";
 import { role, webhookConfig } from "../v03/read";

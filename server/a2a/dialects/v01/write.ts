@@ -1,8 +1,8 @@
 import type { Artifact, Message, Part } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { Status } from "../../../tasks/task";
-import { metadataOf, type ShownEvent, type ShownTask } from "../../operations/shown";
-import type { ShownWebhook } from "../../operations/webhooks";
+import { metadataOf, type ShownEvent, type ShownTask } from "../../../callers/operations/shown";
+import type { ShownWebhook } from "../../../callers/operations/webhooks";
 import { writePart } from "../v03/parts";
 import { roleNames, webhookConfig } from "../v03/write";
 

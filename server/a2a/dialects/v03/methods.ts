@@ -1,4 +1,4 @@
-import type { Operations } from "../../operations/operations";
+import type { A2aOperations } from "../../operations";
 import { noParams, taskRequest } from "../fields";
 import { streaming, unary, type Method } from "../method";
 import type { V1Method } from "../v1/methods";
@@ -9,7 +9,7 @@ import * as restWrite from "./rest-write";
 import * as write from "./write";
 
 /** A2A 0.3 over JSON-RPC. */
-export function v03Methods(operations: Operations, maxParts: number) {
+export function v03Methods(operations: A2aOperations, maxParts: number) {
   const send = read.send(maxParts);
   return {
     "message/send": unary(send, operations.send, write.event),
@@ -32,7 +32,10 @@ export function v03Methods(operations: Operations, maxParts: number) {
 }
 
 /** A2A 0.3 over HTTP+JSON, under the names of the 1.0 methods that have the same paths. */
-export function v03RestMethods(operations: Operations, maxParts: number): Partial<Record<V1Method, Method>> {
+export function v03RestMethods(
+  operations: A2aOperations,
+  maxParts: number,
+): Partial<Record<V1Method, Method>> {
   const send = restRead.send(maxParts);
   return {
     SendMessage: unary(send, operations.send, restWrite.event),

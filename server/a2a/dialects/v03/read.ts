@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Webhook } from "../../../push/push";
-import type { SendRequest, SetWebhookRequest } from "../../operations/requests";
+import type { SendRequest, SetWebhookRequest } from "../../../callers/operations/requests";
 import {
   flag,
   historyLength,

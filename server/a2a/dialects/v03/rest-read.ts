@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Part } from "@/lib/content";
 import { withoutUndefined } from "@/lib/json";
-import type { SendRequest, SetWebhookRequest } from "../../operations/requests";
+import type { SendRequest, SetWebhookRequest } from "../../../callers/operations/requests";
 import {
   base64,
   exactlyOne,

@@ -1,7 +1,7 @@
 import type { Artifact, Message, Part } from "@/lib/content";
 import type { Status } from "../../../tasks/task";
-import { metadataOf, type ShownEvent, type ShownTask, type TaskIds } from "../../operations/shown";
-import type { ShownWebhook } from "../../operations/webhooks";
+import { metadataOf, type ShownEvent, type ShownTask, type TaskIds } from "../../../callers/operations/shown";
+import type { ShownWebhook } from "../../../callers/operations/webhooks";
 import { stateNames } from "../v1/write";
 import { dataOf } from "./parts";
 import { webhookConfig } from "./write";

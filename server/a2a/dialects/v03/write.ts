@@ -1,7 +1,7 @@
 import type { Artifact, Message } from "@/lib/content";
 import type { Status } from "../../../tasks/task";
-import { metadataOf, type ShownEvent, type ShownTask, type TaskIds } from "../../operations/shown";
-import type { ShownWebhook } from "../../operations/webhooks";
+import { metadataOf, type ShownEvent, type ShownTask, type TaskIds } from "../../../callers/operations/shown";
+import type { ShownWebhook } from "../../../callers/operations/webhooks";
 import { writePart } from "./parts";
 
 export const roleNames = { ROLE_USER: "user", ROLE_AGENT: "agent" };

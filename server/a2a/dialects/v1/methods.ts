@@ -1,4 +1,4 @@
-import type { Operations } from "../../operations/operations";
+import type { A2aOperations } from "../../operations";
 import { noParams, taskRequest } from "../fields";
 import { streaming, unary } from "../method";
 import * as read from "./read";
@@ -7,7 +7,7 @@ import * as write from "./write";
 const asItIs = (result: object) => result;
 
 /** A2A 1.0. JSON-RPC, WebSocket, HTTP+JSON and gRPC all speak this JSON. */
-export function v1Methods(operations: Operations, maxParts: number) {
+export function v1Methods(operations: A2aOperations, maxParts: number) {
   const send = read.send(maxParts);
   return {
     SendMessage: unary(send, operations.send, write.event),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Json, Part } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
-import type { SendRequest, SetWebhookRequest } from "../../operations/requests";
+import type { SendRequest, SetWebhookRequest } from "../../../callers/operations/requests";
 import {
   base64,
   count,

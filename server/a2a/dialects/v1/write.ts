@@ -1,7 +1,7 @@
 import type { Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { Status } from "../../../tasks/task";
-import { metadataOf, type ShownEvent, type ShownTask, type TaskIds } from "../../operations/shown";
+import { metadataOf, type ShownEvent, type ShownTask, type TaskIds } from "../../../callers/operations/shown";
 
 export const stateNames: Record<TaskState, string> = {
   submitted: "TASK_STATE_SUBMITTED",

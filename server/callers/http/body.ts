@@ -1,7 +1,7 @@
 import { smallBytes } from "../../core/byte-budget";
 import type { Config } from "../../core/config";
 import { BerthError } from "../../core/errors";
-import { WireError } from "../failures";
+import { WireError } from "./wire-error";
 import { decodeText, tooLarge } from "./json";
 
 /** Waits until there is room for so many bytes, or throws. */

@@ -1,6 +1,6 @@
 import type { Config } from "../../core/config";
 import { BerthError } from "../../core/errors";
-import { WireError } from "../failures";
+import { WireError } from "./wire-error";
 
 const [quote, backslash, comma, openList, closeList, openObject, closeObject] = Buffer.from('"\\,[]{}');
 

@@ -1,8 +1,10 @@
+import type { Via } from "@/lib/via";
 import type { Caller, HeaderReader } from "./auth/authenticator";
 import type { InFlight } from "./in-flight";
 
-/** One authenticated request, on any binding. */
+/** One authenticated request, by any way in. */
 export interface Call {
+  via: Via;
   caller: Caller;
   /** The service parameters: HTTP headers, gRPC metadata, or those of a WebSocket frame. */
   headers: HeaderReader;

@@ -7,7 +7,7 @@ import type { Engine } from "../tasks/engine";
 import type { Wire } from "../wire/wire";
 import type { Authenticator } from "./auth/authenticator";
 
-export interface A2aDeps extends Core {
+export interface CallerDeps extends Core {
   tasks: Engine;
   runtimes: Pick<Runtimes, "profile">;
   signing: Signing;

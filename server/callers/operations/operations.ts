@@ -1,10 +1,9 @@
-/** Everything that a caller can do. Each binding and dialect is a codec over these. */
+/** Everything that a caller can do. Each way in is a codec over these. */
 import { isEnded } from "@/lib/task-state";
 import { BerthError } from "../../core/errors";
 import { storedSize } from "../../files/refs";
 import type { Call } from "../call";
-import { signedCard, type CardShape } from "../cards/signed-card";
-import type { A2aDeps } from "../deps";
+import type { CallerDeps } from "../deps";
 import type { Waits } from "../waits";
 import { openStream, resumed, TaskStream } from "./event-stream";
 import type { ListRequest, SendRequest, TaskRequest } from "./requests";
@@ -15,7 +14,7 @@ import { withContent } from "./with-content";
 
 const scopeOf = ({ caller }: Call) => ({ keyId: caller.keyId });
 
-export function createOperations(deps: A2aDeps, waits: Waits) {
+export function createOperations(deps: CallerDeps, waits: Waits) {
   const { tasks } = deps;
   return {
     send: (call: Call, request: SendRequest) => send(deps, waits, call, request),
@@ -60,11 +59,6 @@ export function createOperations(deps: A2aDeps, waits: Waits) {
         }
         return new TaskStream(tasks, call, earlier ?? task, wait, isEnded);
       }),
-
-    extendedCard:
-      (shape: CardShape) =>
-      async ({ caller }: Call) =>
-        (await signedCard(deps, caller, shape)).card,
 
     ...webhookOperations(deps),
   };

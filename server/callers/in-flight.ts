@@ -3,7 +3,7 @@ import { startDeadline } from "../core/deadline";
 import { BerthError } from "../core/errors";
 import type { Tenant } from "../core/fair-share";
 import type { Caller } from "./auth/authenticator";
-import type { A2aDeps } from "./deps";
+import type { CallerDeps } from "./deps";
 
 export const tenantOf = ({ keyId, agent }: Caller): Tenant => ({ keyId, workspaceId: agent.workspaceId });
 
@@ -24,7 +24,11 @@ export class InFlight {
   }
 
   /** Waits for room for a request, for half of the time in which that has to arrive. */
-  async admit({ config, requestBytes, ensureRoom }: A2aDeps, caller: Caller, bytes: number): Promise<void> {
+  async admit(
+    { config, requestBytes, ensureRoom }: CallerDeps,
+    caller: Caller,
+    bytes: number,
+  ): Promise<void> {
     if (bytes < smallBytes) return;
     // Only a send is this large.
     ensureRoom(bytes);

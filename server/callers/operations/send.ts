@@ -6,7 +6,7 @@ import { invalid, parse } from "../../core/errors";
 import type { Engine } from "../../tasks/engine";
 import type { Task } from "../../tasks/task";
 import type { Call } from "../call";
-import type { A2aDeps } from "../deps";
+import type { CallerDeps } from "../deps";
 import { shuttingDown, type Wait, type Waits } from "../waits";
 import { directReply } from "./direct-reply";
 import { openStream, resumed, TaskStream, type EventStream } from "./event-stream";
@@ -43,7 +43,7 @@ const webhookFields = {
   "0.1": "pushNotification",
 };
 
-async function submit({ tasks, push }: A2aDeps, call: Call, request: SendRequest) {
+async function submit({ tasks, push }: CallerDeps, call: Call, request: SendRequest) {
   const { keyId, agent, identity } = call.caller;
   const { dialect, alias, webhook, acceptedOutputModes } = request;
   const { taskId, contextId, ...message } = request.message;
@@ -78,7 +78,7 @@ const untilRest = (tasks: Engine, task: Task, signal: AbortSignal) =>
 type Wanted = Pick<SendRequest, "returnImmediately" | "historyLength">;
 
 async function answer(
-  { tasks }: A2aDeps,
+  { tasks }: CallerDeps,
   waits: Waits,
   call: Call,
   task: Task,
@@ -99,7 +99,7 @@ async function answer(
 }
 
 /** Nothing that waits for the task keeps the request, whose files no longer count as in flight once they are stored. */
-export function send(deps: A2aDeps, waits: Waits, call: Call, request: SendRequest): Promise<ShownEvent> {
+export function send(deps: CallerDeps, waits: Waits, call: Call, request: SendRequest): Promise<ShownEvent> {
   const wanted = { returnImmediately: request.returnImmediately, historyLength: request.historyLength };
   return submit(deps, call, request).then(({ task }) => answer(deps, waits, call, task, wanted));
 }
@@ -109,7 +109,7 @@ const replyStream = (tasks: Engine, call: Call, task: Task, { signal, end }: Wai
   close: end,
 });
 
-export const sendStreaming = (deps: A2aDeps, waits: Waits, call: Call, request: SendRequest) =>
+export const sendStreaming = (deps: CallerDeps, waits: Waits, call: Call, request: SendRequest) =>
   openStream(waits, call, async (wait) => {
     const { tasks } = deps;
     const { task, replayed } = await submit(deps, call, request);

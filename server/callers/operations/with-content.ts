@@ -2,8 +2,8 @@ import { BerthError } from "../../core/errors";
 import { storedSize } from "../../files/refs";
 import type { Engine } from "../../tasks/engine";
 import type { Call } from "../call";
-import { callerGone } from "../failures";
 import { tenantOf } from "../in-flight";
+import { callerGone } from "../waits";
 
 export type Reader = Pick<Call, "caller" | "inFlight" | "signal">;
 

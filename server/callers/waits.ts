@@ -1,8 +1,10 @@
 /** Calls that stay open: streams, and sends that wait for their task. */
 import { BerthError } from "../core/errors";
 import type { Call } from "./call";
-import type { A2aDeps } from "./deps";
-import { callerGone } from "./failures";
+import type { CallerDeps } from "./deps";
+
+/** The reason with which a call is aborted once nobody is listening to it. */
+export const callerGone = new BerthError("unavailable", "The caller has disconnected.");
 
 export const shuttingDown = new BerthError("unavailable", "This replica is shutting down. Try again.", {
   retryAfterSeconds: 1,
@@ -35,7 +37,7 @@ export function createAllowance(limit: number, what: string) {
   };
 }
 
-export function createWaits({ config, auth }: A2aDeps) {
+export function createWaits({ config, auth }: CallerDeps) {
   const streams = createAllowance(config.BERTH_MAX_STREAMS, "streams");
   const open = new Set<(reason: BerthError) => void>();
   let closed = false;
@@ -65,6 +67,7 @@ export function createWaits({ config, auth }: A2aDeps) {
     /** A stream takes one of its key's places, and ending it also aborts its signal. */
     beginStream: (call: Call) => begin(call, streams.take(call.caller.keyId)),
     openStreams: streams.total,
+    /** Ends streams with an error that says to try again, and answers waiting sends with their task. */
     close() {
       closed = true;
       for (const cut of open) cut(shuttingDown);

@@ -2,7 +2,7 @@ import { BerthError } from "../../core/errors";
 import type { Push } from "../../push/push";
 import type { Task } from "../../tasks/task";
 import type { Call } from "../call";
-import type { A2aDeps } from "../deps";
+import type { CallerDeps } from "../deps";
 import type { SetWebhookRequest, WebhookRequest } from "./requests";
 import { idsOf } from "./shown";
 
@@ -15,7 +15,7 @@ const show = (task: Task, webhook: StoredWebhook): ShownWebhook => ({
   ...webhook,
 });
 
-export function webhookOperations({ tasks, push }: A2aDeps) {
+export function webhookOperations({ tasks, push }: CallerDeps) {
   const find = ({ caller }: Call, taskId: string) => tasks.get({ keyId: caller.keyId }, taskId);
 
   return {
