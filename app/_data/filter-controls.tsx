@@ -1,5 +1,6 @@
 import { Search, SearchX } from "lucide-react";
 import { useEffect, useEffectEvent, useState, type ComponentProps, type ReactNode } from "react";
+import { viaNames } from "@/lib/via";
 import { Button } from "../_ui/button";
 import { Empty } from "../_ui/empty";
 import { toLocalInput } from "../_ui/format";
@@ -114,6 +115,15 @@ export function PeriodFilters({ filters }: { filters: Filters<"from" | "to"> }) 
     </div>
   );
 }
+
+export const ViaFilter = ({ filters }: { filters: Filters<"via"> }) => (
+  <SelectFilter
+    label="Way in"
+    value={filters.values.via}
+    options={[["", "All ways in"], ...Object.entries(viaNames)]}
+    onChange={(via) => filters.set({ via })}
+  />
+);
 
 interface AgentAndKeyFiltersProps {
   filters: Filters<"agentId" | "keyId">;

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { TaskDetail, TaskSummary } from "@/lib/contracts/tasks";
 import { formatMicroUsd } from "@/lib/money";
+import { viaNames } from "@/lib/via";
 import { useRead } from "../_data/api";
 import { useStill } from "../_data/still";
 import { LinkButton } from "../_ui/button";
@@ -30,6 +31,7 @@ export function TaskFacts({ task }: { task: TaskDetail }) {
             Agent: task.agentName ? link(`/agents/${task.agentId}`, task.agentName) : "Deleted",
             Version: task.agentVersion,
             Key: link(`/tasks?keyId=${keyId}`, task.keyName),
+            "Way in": viaNames[task.via],
             "End user": identity && [identity.subject, ...identity.actors].join(" → "),
             Parent: task.parentId && link(`/tasks/${task.parentId}`, `Task ${shortId(task.parentId)}`),
             Created: formatMoment(task.createdAt),

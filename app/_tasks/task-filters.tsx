@@ -7,13 +7,14 @@ import {
   SearchFilter,
   SelectFilter,
   PeriodFilters,
+  ViaFilter,
 } from "../_data/filter-controls";
 import type { Filters } from "../_data/use-filters";
 import { Button } from "../_ui/button";
 import type { Options } from "../_ui/select";
 import { stateLooks } from "./state-badge";
 
-export const taskFilterNames = ["q", "state", "agentId", "keyId", "contextId", "from", "to"] as const;
+export const taskFilterNames = ["q", "state", "agentId", "keyId", "via", "contextId", "from", "to"] as const;
 
 const stateOptions: Options = [
   ["", "All states"],
@@ -22,8 +23,8 @@ const stateOptions: Options = [
 ];
 
 export function TaskFilters({ filters }: { filters: Filters<(typeof taskFilterNames)[number]> }) {
-  const { q, state, contextId, from, to } = filters.values;
-  const [more, setMore] = useState(!!(contextId ?? from ?? to));
+  const { q, state, via, contextId, from, to } = filters.values;
+  const [more, setMore] = useState(!!(via ?? contextId ?? from ?? to));
   return (
     <FilterBar>
       <SearchFilter label="Search by id or text" value={q} onChange={(q) => filters.set({ q })} />
@@ -49,6 +50,7 @@ export function TaskFilters({ filters }: { filters: Filters<(typeof taskFilterNa
             value={contextId}
             onChange={(contextId) => filters.set({ contextId })}
           />
+          <ViaFilter filters={filters} />
           <PeriodFilters filters={filters} />
         </div>
       )}

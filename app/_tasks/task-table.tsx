@@ -1,6 +1,7 @@
 import type { TaskSummary } from "@/lib/contracts/tasks";
 import { formatMicroUsd } from "@/lib/money";
 import { isEnded } from "@/lib/task-state";
+import { viaNames } from "@/lib/via";
 import { formatDuration, shortId } from "../_ui/format";
 import { Table, TwoLines, type Column } from "../_ui/table";
 import { Time, useClock } from "../_ui/time";
@@ -28,6 +29,7 @@ const columns: Column<TaskSummary>[] = [
           task.waiting && describeWaiting(task.waiting).title,
           task.agentName ?? "Deleted agent",
           task.keyName,
+          task.via !== "a2a" && viaNames[task.via],
           task.parentId && "child task",
         ]
           .filter(Boolean)

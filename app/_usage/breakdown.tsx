@@ -8,7 +8,7 @@ import { CellLink, Table } from "../_ui/table";
 import { latency, tokens } from "./figures";
 
 interface BreakdownProps {
-  noun: "Agent" | "Key";
+  noun: string;
   rows: Usage["agents"];
   /** The list at this path, narrowed to a row. */
   linkTo: (path: string, id: string) => string;

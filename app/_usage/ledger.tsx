@@ -11,6 +11,7 @@ import {
   NoMatches,
   SearchFilter,
   PeriodFilters,
+  ViaFilter,
 } from "../_data/filter-controls";
 import { List } from "../_data/loaded";
 import { StillRows } from "../_data/still";
@@ -67,7 +68,7 @@ function titleOf({ taskId, partOf }: { taskId?: string; partOf?: string }): stri
 
 export function Ledger() {
   const api = useApi();
-  const filters = useFilters(["idempotencyKey", "agentId", "keyId", "taskId", "partOf", "from", "to"]);
+  const filters = useFilters(["idempotencyKey", "agentId", "keyId", "via", "taskId", "partOf", "from", "to"]);
   const query = filters.values;
   const neverUsed = (
     <Empty icon={Coins} title="The ledger is empty">
@@ -84,6 +85,7 @@ export function Ledger() {
           onChange={(idempotencyKey) => filters.set({ idempotencyKey })}
         />
         <AgentAndKeyFilters withDeleted filters={filters} />
+        <ViaFilter filters={filters} />
         <PeriodFilters filters={filters} />
       </FilterBar>
       <Card

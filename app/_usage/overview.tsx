@@ -3,6 +3,7 @@
 import { ChartColumn } from "lucide-react";
 import type { Figures, Usage } from "@/lib/contracts/usage";
 import { formatMicroUsd } from "@/lib/money";
+import { viaNames } from "@/lib/via";
 import { useRead } from "../_data/api";
 import { AgentAndKeyFilters, DayFilter, FilterBar, SelectFilter } from "../_data/filter-controls";
 import { Loaded } from "../_data/loaded";
@@ -81,6 +82,13 @@ function Report({ usage, scope }: { usage: Usage; scope: Record<string, string |
       <Charts {...usage} />
       <Breakdown noun="Agent" rows={usage.agents} linkTo={(path, agentId) => linkTo(path, { agentId })} />
       <Breakdown noun="Key" rows={usage.keys} linkTo={(path, keyId) => linkTo(path, { keyId })} />
+      {usage.ways.some(({ via }) => via !== "a2a") && (
+        <Breakdown
+          noun="Way in"
+          rows={usage.ways.map((way) => ({ ...way, id: way.via, name: viaNames[way.via], deleted: false }))}
+          linkTo={(path, via) => linkTo(path, { via })}
+        />
+      )}
     </>
   );
 }

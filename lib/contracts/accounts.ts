@@ -26,6 +26,8 @@ export const instance = z.object({
   devUserHeader: z.boolean(),
   publicUrl: z.string(),
   a2aUrl: z.string(),
+  /** Callers find /mcp and /openai/v1 below it. */
+  callersUrl: z.string(),
   defaultRequestsPerMinute: z.int(),
 });
 

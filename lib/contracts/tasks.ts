@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { taskStates } from "../task-state";
+import { vias } from "../via";
 import { id } from "./fields";
 import { amount, defineRoutes, instant, numberedPageQuery, page, pageQuery, time, word } from "./route";
 import { artifact, message, receipt, timelineEntry, toolCall } from "./timeline";
@@ -23,6 +24,8 @@ export const taskSummary = z.object({
   keyName: z.string().nullable(),
   contextId: z.string(),
   parentId: z.uuid().nullable(),
+  /** The way in by which it came. */
+  via: word(vias),
   state: word(taskStates),
   waiting: waiting.nullable(),
   /** The start of the first message. */
@@ -63,6 +66,7 @@ export const approval = z.object({ task: taskSummary, call: toolCall });
 export const taskQuery = pageQuery.extend({
   agentId: id.optional(),
   keyId: id.optional(),
+  via: word(vias).optional(),
   /** One, or several joined by commas. */
   state: z
     .string()

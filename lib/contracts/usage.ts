@@ -1,6 +1,7 @@
 /** The record of what has happened: money and recoveries. */
 import { z } from "zod";
 import type { Json } from "../content";
+import { vias } from "../via";
 import { id, label } from "./fields";
 import { amount, defineRoutes, instant, page, pageQuery, time, verbatim, word } from "./route";
 import { recoveryDecisions } from "./timeline";
@@ -8,6 +9,7 @@ import { recoveryDecisions } from "./timeline";
 export const ledgerFilter = z.object({
   agentId: id.optional(),
   keyId: id.optional(),
+  via: word(vias).optional(),
   taskId: id.optional(),
   /** A task's rows together with its children's, which add up to its cost. */
   partOf: id.optional(),
@@ -36,6 +38,7 @@ export const ledgerEntry = z.object({
   keyId: z.uuid(),
   keyName: z.string().nullable(),
   keyDeleted: z.boolean(),
+  via: word(vias),
   kind: word(["charge", "refund"]),
   /** Negative for a refund. */
   amountMicroUsd: amount,
@@ -127,6 +130,8 @@ export const usage = z.object({
   /** The costliest first. */
   agents: z.array(named),
   keys: z.array(named),
+  /** By the way in that tasks came by. */
+  ways: z.array(figures.extend({ via: word(vias) })),
 });
 
 export const usageRoutes = defineRoutes({

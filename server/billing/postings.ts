@@ -14,16 +14,16 @@ export function postingOf(before: Account, after: Account) {
 }
 
 /**
- * Common table expressions that book each row of `applied (id, workspace_id, agent_id, key_id, parent_id, at, posting)`.
+ * Common table expressions that book each row of `applied (id, workspace_id, agent_id, key_id, parent_id, via, at, posting)`.
  * Balances are locked in key order, so that replicas cannot deadlock. One that would pass its budget
  * fails the whole statement: see `isOverBudget`.
  */
 export const bookPostings = Prisma.sql`
   booked AS (
-    INSERT INTO ledger (id, idempotency_key, workspace_id, agent_id, key_id, task_id, parent_task_id, turn, step,
+    INSERT INTO ledger (id, idempotency_key, workspace_id, agent_id, key_id, task_id, parent_task_id, via, turn, step,
                         kind, outcome, amount, estimated, cut, created_at, input_tokens, output_tokens,
                         cache_read_tokens, cache_write_tokens, reasoning_tokens)
-    SELECT r.id, r."idempotencyKey", a.workspace_id, a.agent_id, a.key_id, a.id, a.parent_id, r.turn, r.step,
+    SELECT r.id, r."idempotencyKey", a.workspace_id, a.agent_id, a.key_id, a.id, a.parent_id, a.via, r.turn, r.step,
            r.kind, r.outcome, r.amount, r.estimated, r.cut IS TRUE, a.at, r."inputTokens", r."outputTokens",
            coalesce(r."cacheReadTokens", 0), coalesce(r."cacheWriteTokens", 0), coalesce(r."reasoningTokens", 0)
     FROM applied a, jsonb_to_recordset(a.posting -> 'rows') AS r (

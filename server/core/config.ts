@@ -9,6 +9,8 @@ export interface Config extends Settings {
   publicUrl: string;
   /** Where callers reach /api/a2a, with no trailing slash. */
   a2aUrl: string;
+  /** Where callers reach the other ways in: /api, or what a gateway shows it as. No trailing slash. */
+  callersUrl: string;
   signup: "open" | "invite";
   /** Started by `npm run dev`. */
   dev: boolean;
@@ -66,6 +68,7 @@ export function loadConfig(env: Record<string, string | undefined>, { dev = fals
     BERTH_DATA_DIR: resolve(given.BERTH_DATA_DIR),
     publicUrl,
     a2aUrl,
+    callersUrl: /^(.+\/\/.+)\/a2a$/.exec(a2aUrl)?.[1] ?? `${publicUrl}/api`,
     signup: given.BERTH_SIGNUP ?? (local ? "open" : "invite"),
     dev,
   };

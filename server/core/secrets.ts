@@ -36,6 +36,9 @@ export function createSecrets(secret: string): Secrets {
 export const tokenPrefixes = {
   key: "berth_key_",
   card: "berth_card_",
+  chat: "berth_chat_",
+  hook: "berth_hook_",
+  connector: "berth_connector_",
   api: "berth_api_",
   invite: "berth_invite_",
   reset: "berth_reset_",

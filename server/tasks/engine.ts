@@ -1,5 +1,6 @@
 import type { Identity, Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
+import type { Via } from "@/lib/via";
 import type { AgentVersion } from "../agents/versions";
 import type { Tx } from "../core/database";
 import type { Files } from "../files/files";
@@ -17,6 +18,8 @@ export interface SendRequest {
   keyId: string;
   agent: AgentVersion;
   message: Message;
+  /** A2A by default. */
+  via?: Via;
   /** Continues this task. */
   taskId?: string;
   contextId?: string;

@@ -43,6 +43,7 @@ function begin(request: SendRequest, { child }: OpenOptions, price: number): Tas
       alias: request.alias ?? null,
       parentId: child?.parentId ?? null,
       hidden: request.hidden ?? false,
+      via: request.via ?? "a2a",
       createdAt: new Date().toISOString(),
     }),
   );

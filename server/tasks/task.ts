@@ -1,5 +1,6 @@
 import type { Identity, Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
+import type { Via } from "@/lib/via";
 import { openAccount, type Account, type Hold, type Receipt } from "../billing/account";
 import type { RecoveryDecision, Shortfall, StopReason } from "./events";
 import type { TranscriptEntry, Outcome, ToolCall } from "./runtime";
@@ -14,6 +15,7 @@ export interface TaskOrigin {
   alias: string | null;
   parentId: string | null;
   hidden: boolean;
+  via: Via;
   createdAt: string;
 }
 

@@ -38,6 +38,7 @@ export function accountHandlers(deps: ApiDeps): Handlers<typeof accountRoutes> {
       devUserHeader: config.BERTH_DEV_USER_HEADER,
       publicUrl: config.publicUrl,
       a2aUrl: config.a2aUrl,
+      callersUrl: config.callersUrl,
       defaultRequestsPerMinute: config.BERTH_REQUESTS_PER_MINUTE,
     }),
     getOpenApi: () => (document ??= openApiDocument(config.publicUrl)),

@@ -46,6 +46,7 @@ const columns = {
   cacheWriteTokens: "cache_write_tokens",
   reasoningTokens: "reasoning_tokens",
   cut: "cut",
+  via: "via",
 };
 
 /** A refund starts with a minus sign, but is no formula. */

@@ -8,8 +8,10 @@ import { daysOf } from "./days";
 
 type Measure = Exclude<keyof Figures, "meanLatencyMs"> | "latencyMs";
 
-/** One key's work at one agent on one day, from either table. */
-type Cell = { day: number; agentId: string; keyId: string } & Partial<Record<Measure, number | null>>;
+/** One key's work at one agent, by one way in, on one day, from either table. */
+type Cell = { day: number; agentId: string; keyId: string; via: string } & Partial<
+  Record<Measure, number | null>
+>;
 
 const ledgerFigures = {
   from: Prisma.sql`ledger`,
@@ -36,6 +38,8 @@ function add(cells: Cell[] = []): Figures {
   };
 }
 
+const costliestFirst = (a: Figures, b: Figures) => b.costMicroUsd - a.costMicroUsd || b.tasks - a.tasks;
+
 function groupBy<Row, Key>(rows: Row[], keyOf: (row: Row) => Key): Map<Key, Row[]> {
   const groups = new Map<Key, Row[]>();
   for (const row of rows) {
@@ -56,13 +60,13 @@ export async function getUsage(db: Db, { workspaceId }: Actor, query: UsageQuery
       db,
       Prisma.sql`
     SELECT width_bucket(created_at, (SELECT ${`{${instants}}`}::text::timestamptz[])) - 1 AS day,
-      agent_id AS "agentId", key_id AS "keyId", ${measures}
+      agent_id AS "agentId", key_id AS "keyId", via, ${measures}
     FROM ${from}
     WHERE workspace_id = ${workspaceId}::uuid
       AND created_at >= ${edges[0]}::timestamptz AND created_at < ${edges.at(-1)}::timestamptz
       ${query.agentId ? Prisma.sql`AND agent_id = ${query.agentId}::uuid` : Prisma.empty}
       ${query.keyId ? Prisma.sql`AND key_id = ${query.keyId}::uuid` : Prisma.empty}
-    GROUP BY 1, 2, 3`,
+    GROUP BY 1, 2, 3, 4`,
     );
 
   const [work, money] = await Promise.all([cellsOf(taskFigures), cellsOf(ledgerFigures)]);
@@ -77,11 +81,14 @@ export async function getUsage(db: Db, { workspaceId }: Actor, query: UsageQuery
         deleted: !!group[0]?.[`${noun}Deleted`],
         ...add(group),
       }))
-      .sort((a, b) => b.costMicroUsd - a.costMicroUsd || b.tasks - a.tasks);
+      .sort(costliestFirst);
   return {
     total: add(cells),
     days: days.map((day, i) => ({ day, ...add(byDay.get(i)) })),
     agents: ranked("agent"),
     keys: ranked("key"),
+    ways: [...groupBy(cells, ({ via }) => via)]
+      .map(([via, group]) => ({ via, ...add(group) }))
+      .sort(costliestFirst),
   };
 }

@@ -1,4 +1,4 @@
-/** What the operations are asked, once a dialect has read it. */
+/** What the operations are asked, once a way in has read it. */
 import type { Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { Webhook } from "../../push/push";
@@ -11,10 +11,13 @@ export const maxIdLength = 256;
 export type Dialect = "1.0" | "0.3" | "0.1";
 
 export interface SendRequest {
-  dialect: Dialect;
+  /** What `webhook` is sent in: 1.0 by default. */
+  dialect?: Dialect;
   message: Message & { taskId?: string; contextId?: string };
   /** A first-generation caller's own id for the task. */
   alias?: string;
+  /** In place of the Idempotency-Key header. */
+  idempotencyKey?: string;
   acceptedOutputModes?: string[];
   historyLength?: number;
   returnImmediately?: boolean;

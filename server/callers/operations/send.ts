@@ -45,21 +45,23 @@ const webhookFields = {
 
 async function submit({ tasks, push }: CallerDeps, call: Call, request: SendRequest) {
   const { keyId, agent, identity } = call.caller;
-  const { dialect, alias, webhook, acceptedOutputModes } = request;
+  const { dialect = "1.0", alias, webhook, acceptedOutputModes } = request;
   const { taskId, contextId, ...message } = request.message;
-  const hidden = agent.spec.protocol.replyWith === "message" && taskId === undefined && alias === undefined;
+  const repliesDirectly = call.via === "a2a" && agent.spec.protocol.replyWith === "message";
+  const hidden = repliesDirectly && taskId === undefined && alias === undefined;
   const sent = await tasks.send({
     keyId,
     agent,
     identity,
     message,
+    via: call.via,
     taskId,
     contextId,
     alias,
     hidden,
     acceptedOutputModes,
     maxCostMicroUsd: maxCostOf(message),
-    idempotencyKey: idempotencyKeyOf(call),
+    idempotencyKey: request.idempotencyKey ?? idempotencyKeyOf(call),
     traceparent: traceparentOf(call),
     extraWrite: webhook && !hidden ? await push.prepare(webhook, dialect, webhookFields[dialect]) : undefined,
   });

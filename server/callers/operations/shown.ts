@@ -1,4 +1,4 @@
-/** What the operations answer with, before a dialect spells it. */
+/** What the operations answer with, before a way in spells it. */
 import type { Artifact, Message } from "@/lib/content";
 import type { BerthMetadata } from "../../tasks/events";
 import type { Status, Task } from "../../tasks/task";

@@ -28,13 +28,13 @@ export async function findActiveTasks(
   return rows.map((row) => ({ ...row, state: row.state as TaskState }));
 }
 
-/** What a report by `workspace_id`, `agent_id`, `key_id` and `created_at` reads, and what it may say of each group. Deleted tasks count. */
+/** What a report by `workspace_id`, `agent_id`, `key_id`, `via` and `created_at` reads, and what it may say of each group. Deleted tasks count. */
 export const taskFigures = {
   from: Prisma.sql`(
-    SELECT workspace_id, agent_id, key_id, created_at, state, 1 AS tasks,
+    SELECT workspace_id, agent_id, key_id, via, created_at, state, 1 AS tasks,
       date_part('epoch', status_at - created_at) * 1000 AS duration_ms FROM tasks
     UNION ALL
-    SELECT workspace_id, agent_id, key_id, created_at, state, tasks, duration_ms::float8 FROM tallies) ever`,
+    SELECT workspace_id, agent_id, key_id, via, created_at, state, tasks, duration_ms::float8 FROM tallies) ever`,
   measures: Prisma.sql`sum(tasks)::int AS tasks,
     sum(tasks) FILTER (WHERE state = 'completed')::int AS completed,
     sum(tasks) FILTER (WHERE state = 'failed')::int AS failed,

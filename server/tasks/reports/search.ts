@@ -44,12 +44,16 @@ function inRow(text: string): Prisma.Sql {
   return sql`(${stored} IN (context_id, alias) ${inId} OR ${inPreview(stored)})`;
 }
 
-function filtersOf(workspaceId: string, { cursor, agentId, keyId, state, contextId, from, to }: TaskQuery) {
+function filtersOf(
+  workspaceId: string,
+  { cursor, agentId, keyId, via, state, contextId, from, to }: TaskQuery,
+) {
   return allOf(
     sql`workspace_id = ${workspaceId}::uuid`,
     cursor && sql`id < ${cursor}::uuid`,
     agentId && sql`agent_id = ${agentId}::uuid`,
     keyId && sql`key_id = ${keyId}::uuid`,
+    via && sql`via = ${via}`,
     state && sql`state IN (${Prisma.join(state)})`,
     contextId && sql`context_id = ${toColumn(contextId)}`,
     from && sql`created_at >= ${from}::timestamptz`,

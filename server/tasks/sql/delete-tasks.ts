@@ -19,14 +19,14 @@ export const deleteTasks = (db: Db, condition: Prisma.Sql) =>
     await tx.$executeRaw`
       WITH gone AS (
         DELETE FROM tasks WHERE id = ANY (${ids}::uuid[])
-        RETURNING workspace_id, agent_id, key_id, hidden, state, created_at, status_at
+        RETURNING workspace_id, agent_id, key_id, via, hidden, state, created_at, status_at
       ),
       tallied AS (
-        INSERT INTO tallies AS t (workspace_id, created_at, agent_id, key_id, state, tasks, duration_ms)
-        SELECT workspace_id, to_timestamp(floor(date_part('epoch', created_at) / 900) * 900), agent_id, key_id, state,
+        INSERT INTO tallies AS t (workspace_id, created_at, agent_id, key_id, via, state, tasks, duration_ms)
+        SELECT workspace_id, to_timestamp(floor(date_part('epoch', created_at) / 900) * 900), agent_id, key_id, via, state,
           count(*), date_part('epoch', sum(status_at - created_at)) * 1000
-        FROM gone GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5
-        ON CONFLICT (workspace_id, created_at, agent_id, key_id, state)
+        FROM gone GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY 1, 2, 3, 4, 5, 6
+        ON CONFLICT (workspace_id, created_at, agent_id, key_id, via, state)
           DO UPDATE SET tasks = t.tasks + excluded.tasks, duration_ms = t.duration_ms + excluded.duration_ms
       )
       INSERT INTO task_counts AS n (key_id, visible)

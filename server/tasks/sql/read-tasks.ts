@@ -23,7 +23,7 @@ export const parseEvents = (json: string | null): LoggedEvent[] => (json === nul
 export const storedTask = Prisma.sql`
   json_build_object(
     'id', t.id, 'workspaceId', t.workspace_id, 'agentId', t.agent_id, 'keyId', t.key_id, 'contextId', t.context_id,
-    'alias', t.alias, 'parentId', t.parent_id, 'hidden', t.hidden,
+    'alias', t.alias, 'parentId', t.parent_id, 'hidden', t.hidden, 'via', t.via,
     'createdAt', to_char(t.created_at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'))::text AS origin,
   t.snapshot,
   CASE WHEN t.seq > t.snapshot_seq THEN (

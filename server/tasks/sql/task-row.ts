@@ -32,6 +32,7 @@ const ids: Columns = {
   agent_id: ({ origin }) => origin.agentId,
   key_id: ({ origin }) => origin.keyId,
   parent_id: ({ origin }) => origin.parentId ?? undefined,
+  via: ({ origin }) => origin.via,
 };
 
 const fixed: Columns = {

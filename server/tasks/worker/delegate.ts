@@ -58,6 +58,7 @@ function requestFor(parent: Task, agent: AgentVersion, childId: string, message:
     keyId: origin.keyId,
     agent,
     message,
+    via: origin.via,
     hidden: true,
     maxCostMicroUsd: Number.isFinite(cap) ? cap : undefined,
     identity: identity
