@@ -63,7 +63,7 @@ export const buildTypes = () =>
 export const buildDashboard = () =>
   whenStale(
     {
-      title: "Building the dashboard, which takes a minute or two",
+      title: "Building the dashboard",
       inputs: [
         "app",
         "lib",
@@ -74,9 +74,9 @@ export const buildDashboard = () =>
       ],
       output: ".next",
     },
-    // Turbopack links to packages by path, which breaks once the build is packed and installed elsewhere.
+    // Pages must import no package that Next.js leaves external: Turbopack would link to it by a path of this checkout.
     () =>
-      mustRun(process.execPath, [installed("next/dist/bin/next"), "build", "--webpack"], {
+      mustRun(process.execPath, [installed("next/dist/bin/next"), "build"], {
         env: { NODE_ENV: "production" },
       }),
   );
