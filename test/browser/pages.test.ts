@@ -115,10 +115,15 @@ test("a viewer reads a month's bill of a deleted agent, and follows it into the 
   await account.api.deleteAgent({ params: agent });
 
   const page = await dashboard.open("/usage", await account.invite("viewer"), { timezoneId: "UTC" });
-  await field(page, "Period").selectOption(month);
   await field(page, "Agent").selectOption("Retired (deleted)");
   await sees(page, "1 completed, 0 failed, 1 rejected");
-  await field(page, "Period").selectOption("Date range");
+  // A range starts out as the month on show, even if it is chosen before the router has heard of that month.
+  await field(page, "Period").evaluate(async (select, month) => {
+    for (const value of [month, "range"]) {
+      Object.assign(select, { value }).dispatchEvent(new Event("change", { bubbles: true }));
+      await Promise.resolve();
+    }
+  }, month);
   await field(page, "Last day").fill("2020-01-01");
   await sees(page, "The first day must not be after the last.");
   await field(page, "Last day").fill(new Date().toISOString().slice(0, 10));
