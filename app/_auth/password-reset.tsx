@@ -5,7 +5,7 @@ import { useForm } from "react-hook-form";
 import { useApi, useRead } from "../_data/api";
 import { messageOf } from "../_data/errors";
 import { reloadAt } from "../_data/session";
-import { TextField } from "../_forms/fields";
+import { NewPasswordField } from "./new-password-field";
 import { Form, FormError, Submit } from "../_forms/form";
 import { Doorway } from "../_shell/doorway";
 import { Entrance } from "./entrance";
@@ -41,14 +41,7 @@ function PasswordResetPage() {
       >
         {/* Tells a password manager whose password this is. */}
         <input hidden readOnly autoComplete="username" value={link.email} />
-        <TextField
-          name="newPassword"
-          label="New password"
-          type="password"
-          autoComplete="new-password"
-          hint="8 characters or more."
-          autoFocus
-        />
+        <NewPasswordField name="newPassword" label="New password" autoFocus />
         <FormError />
         <Submit className="w-full">Set password</Submit>
       </Form>

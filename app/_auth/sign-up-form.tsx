@@ -4,6 +4,7 @@ import { reloadAt } from "../_data/session";
 import { TextField } from "../_forms/fields";
 import { Form, FormError, Submit } from "../_forms/form";
 import { Link } from "../_ui/link";
+import { NewPasswordField } from "./new-password-field";
 import { signInWithPassword } from "./sign-in";
 
 export function SignUpForm({
@@ -26,13 +27,7 @@ export function SignUpForm({
       }}
     >
       <TextField name="email" label="Email" type="email" autoComplete="username" autoFocus />
-      <TextField
-        name="password"
-        label="Password"
-        type="password"
-        autoComplete="new-password"
-        hint="8 characters or more."
-      />
+      <NewPasswordField name="password" label="Password" />
       <FormError />
       <Submit className="w-full">Sign up</Submit>
     </Form>

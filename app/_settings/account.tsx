@@ -7,6 +7,7 @@ import { signInWithPassword } from "../_auth/sign-in";
 import { useApi } from "../_data/api";
 import { sessionRenewal, useSession } from "../_data/session";
 import { TextField } from "../_forms/fields";
+import { NewPasswordField } from "../_auth/new-password-field";
 import { FormDialog } from "../_forms/form-dialog";
 import { Card, Facts } from "../_ui/card";
 import { formatMoment } from "../_ui/format";
@@ -43,13 +44,7 @@ export function Account() {
           autoComplete="current-password"
         />
       )}
-      <TextField
-        name="newPassword"
-        label="New password"
-        type="password"
-        autoComplete="new-password"
-        hint="8 characters or more."
-      />
+      <NewPasswordField name="newPassword" label="New password" />
     </FormDialog>
   );
 
