@@ -163,7 +163,7 @@ test("a model's cached and reasoning tokens, a cut charge and a child's parent r
     { cut: false, parentTaskId: null },
   ]);
   const csv = (await (await owner.api.exportLedger({ query })).text()).split("\r\n");
-  expect(csv.slice(0, 3).map((line) => line.split(",").slice(-5).join())).toEqual([
+  expect(csv.slice(0, 3).map((line) => line.split(",").slice(16, 21).join())).toEqual([
     '"parent_task_id","cache_read_tokens","cache_write_tokens","reasoning_tokens","cut"',
     ",4,0,15,TRUE",
     `"${task.id}",60,30,0,FALSE`,
