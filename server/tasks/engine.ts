@@ -4,6 +4,7 @@ import type { Via } from "@/lib/via";
 import type { AgentVersion } from "../agents/versions";
 import type { Tx } from "../core/database";
 import type { Files } from "../files/files";
+import type { TaskChange } from "./change";
 import type { LoggedEvent } from "./events";
 import type { Approval } from "./runtime";
 import type { Task } from "./task";
@@ -55,6 +56,9 @@ export interface Notice {
   state?: TaskState;
 }
 
+/** `local` is the change itself, if this process committed it. */
+export type NoticeListener = (notice: Notice, local?: TaskChange) => void;
+
 export interface Engine {
   /** Resolves once the message is committed, with the task as of that moment; for a retry, as of now. */
   send(request: SendRequest): Promise<{ task: Task; replayed: boolean }>;
@@ -78,8 +82,8 @@ export interface Engine {
   readLog(taskId: string, afterSeq: number, limit: number): Promise<LoggedEvent[]>;
   /** Tasks and events only refer to their large values. This loads them. */
   files: Pick<Files, "load" | "withContent" | "stream">;
-  /** `local` is true for this process's own commits. Returns the function that stops listening. */
-  onNotice(listener: (notice: Notice, local: boolean) => void): () => void;
+  /** Returns the function that stops listening. */
+  onNotice(listener: NoticeListener): () => void;
 
   /** Starts claiming turns, recovering lost ones and expiring old tasks. */
   startWorker(): void;

@@ -1,7 +1,7 @@
 import type { Core } from "../core/core";
 import { startLoop } from "../core/loop";
 import type { TaskChange } from "./change";
-import type { Notice } from "./engine";
+import type { Notice, NoticeListener } from "./engine";
 import type { LoggedEvent } from "./events";
 import { noticeChannel, parseNotices, type Replica } from "./sql/notices";
 import { readHeads } from "./sql/read-heads";
@@ -21,7 +21,7 @@ export interface Feed {
   watch(taskId: string, seq: number, wake: () => void): { channel: Channel; stop(): void };
   /** Announces a change that this replica has committed. */
   publish(change: TaskChange): void;
-  onNotice(listener: (notice: Notice, local: boolean) => void): () => void;
+  onNotice(listener: NoticeListener): () => void;
   close(): Promise<void>;
 }
 
@@ -32,7 +32,7 @@ const pollMs = 500;
 /** Tells this replica's watchers that a task has changed: at once for local commits, else by NOTIFY or by polling. */
 export function createFeed({ db, listen, log }: Core, replica: Replica): Feed {
   const channels = new Map<string, Channel>();
-  const listeners = new Set<(notice: Notice, local: boolean) => void>();
+  const listeners = new Set<NoticeListener>();
 
   function advance(taskId: string, seq: number | null): void {
     const channel = channels.get(taskId);
@@ -42,14 +42,12 @@ export function createFeed({ db, listen, log }: Core, replica: Replica): Feed {
     channel.watchers.forEach((wake) => wake());
   }
 
-  function announce(notice: Notice, local: boolean): void {
+  function announce(notice: Notice, local?: TaskChange): void {
     advance(notice.taskId, notice.seq);
     listeners.forEach((listener) => listener(notice, local));
   }
 
-  listen(noticeChannel, (payload) =>
-    parseNotices(replica, payload).forEach((notice) => announce(notice, false)),
-  );
+  listen(noticeChannel, (payload) => parseNotices(replica, payload).forEach((notice) => announce(notice)));
 
   const polling = startLoop({ name: "poll", everyMs: pollMs, log }, async () => {
     if (channels.size === 0) return;
@@ -67,7 +65,8 @@ export function createFeed({ db, listen, log }: Core, replica: Replica): Feed {
       return { channel, stop };
     },
 
-    publish({ before, task, events, changesState }) {
+    publish(change) {
+      const { before, task, events, changesState } = change;
       const { id: taskId, workspaceId } = task.origin;
       const channel = channels.get(taskId);
       if (channel) {
@@ -76,7 +75,7 @@ export function createFeed({ db, listen, log }: Core, replica: Replica): Feed {
       }
       announce(
         { taskId, workspaceId, seq: task.seq, state: changesState ? task.status.state : undefined },
-        true,
+        change,
       );
     },
 

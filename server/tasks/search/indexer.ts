@@ -3,9 +3,10 @@ import type { Core } from "../../core/core";
 import { isDatabaseAway } from "../../core/database-errors";
 import { startLoop, type Loop } from "../../core/loop";
 import type { Engine } from "../engine";
+import { Backlog } from "./backlog";
 import { findUnindexed } from "./find-unindexed";
 import { extend } from "./passages";
-import { readUnindexed, type Unindexed } from "./read-unindexed";
+import type { Unindexed } from "./read-unindexed";
 import { fillInStarts, type FileSource } from "./stored-parts";
 import { writePassages, type Extended } from "./write-passages";
 
@@ -21,13 +22,13 @@ type Deps = Core & { files: FileSource };
 
 async function extendTask({ files, log }: Deps, task: Unindexed): Promise<Extended> {
   try {
-    const events = JSON.parse(task.events);
+    const events = JSON.parse(`[${task.events}]`);
     await fillInStarts(files, task.workspaceId, events);
-    return Object.assign(extend(task.ending, events), task);
+    return { task, extension: extend(task.ending, events) };
   } catch (err) {
     if (isDatabaseAway(err)) throw err;
     log.warn({ err, taskId: task.id }, "Left events that cannot be read out of search");
-    return Object.assign(extend(task.ending, []), task);
+    return { task, extension: extend(task.ending, []) };
   }
 }
 
@@ -37,22 +38,18 @@ async function extendSome(deps: Deps, tasks: Unindexed[]): Promise<Extended[]> {
   for (const task of tasks.filter(({ seq, fromSeq }) => seq > fromSeq)) {
     const extended = await extendTask(deps, task);
     all.push(extended);
-    if ((passages += extended.texts.length) >= passagesPerWrite) break;
+    if ((passages += extended.extension.texts.length) >= passagesPerWrite) break;
   }
   return all;
 }
 
 /** Indexes the first of the waiting tasks, and takes those that are done off the list. True if it should go on at once. */
-async function indexSome(deps: Deps, waiting: Set<string>): Promise<boolean> {
-  if (waiting.size === 0 || !deps.hasRoom()) return false;
-  const ids: string[] = [];
-  for (const id of waiting) if (ids.push(id) === batchSize) break;
-  // Taken off before the read, so that a commit which comes after it puts its task back.
-  for (const id of ids) waiting.delete(id);
-
+async function indexSome(deps: Deps, waiting: Backlog): Promise<boolean> {
+  if (waiting.isEmpty || !deps.hasRoom()) return false;
+  const { ids, read } = waiting.take(batchSize);
   let unfinished = ids;
   try {
-    const behind = await readUnindexed(deps.db, ids);
+    const behind = await read(deps.db);
     const written = await writePassages(deps.db, await extendSome(deps, behind));
     unfinished = behind.filter(({ id, hasMore }) => hasMore || !written.has(id)).map(({ id }) => id);
 
@@ -66,8 +63,8 @@ async function indexSome(deps: Deps, waiting: Set<string>): Promise<boolean> {
 /** Indexes what this replica commits. */
 export function startIndexing(core: Core, tasks: Engine): Pick<Loop, "stop"> {
   const deps = { ...core, files: tasks.files };
-  const waiting = new Set<string>();
-  const stopListening = tasks.onNotice(({ taskId }, local) => local && waiting.add(taskId));
+  const waiting = new Backlog();
+  const stopListening = tasks.onNotice(({ taskId }, local) => local && waiting.add(taskId, local));
   const loop = startLoop({ name: "index", everyMs: paceMs, log: deps.log }, () => indexSome(deps, waiting));
   return {
     stop() {
@@ -79,7 +76,7 @@ export function startIndexing(core: Core, tasks: Engine): Pick<Loop, "stop"> {
 
 /** Indexes what a replica that stopped had not got to. The first sweep covers all tasks, and so an older release's too. */
 export function startSweeping(deps: Deps, everyMs: number): Loop {
-  const waiting = new Set<string>();
+  const waiting = new Backlog();
   let since = new Date(0);
   let sweep: { startedAt: number; batches: AsyncGenerator<string[], void> } | undefined;
 

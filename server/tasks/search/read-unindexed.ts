@@ -13,7 +13,7 @@ export interface Unindexed {
   hasMore: boolean;
   hasEnded: boolean;
   ending: Ending;
-  /** JSON, left unparsed so that a broken event spoils only its own task. */
+  /** As JSON, joined by commas. They are left unparsed so that a broken event spoils only its own task. */
   events: string;
 }
 
@@ -56,7 +56,7 @@ export async function readUnindexed(db: Db, ids: string[]): Promise<Unindexed[]>
     SELECT id, workspace_id AS "workspaceId", from_seq AS "fromSeq",
       CASE WHEN has_more THEN coalesce(last_seq, from_seq) ELSE seq END AS seq,
       has_more IS TRUE AS "hasMore", state = ANY (${endedStates}::text[]) AS "hasEnded", number,
-      coalesce(text, '') AS text, coalesce(tails, '[]') AS tails, concat('[', events, ']') AS events
+      coalesce(text, '') AS text, coalesce(tails, '[]') AS tails, coalesce(events, '') AS events
     FROM behind LEFT JOIN read USING (id)`;
   return rows.map(({ number, text, tails, ...task }) => ({
     ending: { number, text: fromColumn(text), tails: JSON.parse(tails) },

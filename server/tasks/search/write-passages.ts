@@ -4,9 +4,13 @@ import type { Extension } from "./passages";
 import type { Unindexed } from "./read-unindexed";
 import { signatureOf } from "./signature";
 
-export type Extended = Unindexed & Extension;
+export interface Extended {
+  task: Unindexed;
+  extension: Extension;
+}
 
-function rowsOf({ id, workspaceId, fromSeq, seq, hasMore, hasEnded, ending, texts, tails }: Extended) {
+function rowsOf({ task, extension: { texts, tails } }: Extended) {
+  const { id, workspaceId, fromSeq, seq, hasMore, hasEnded, ending } = task;
   const needsTails = hasMore || !hasEnded;
   return texts.map((text, index) => ({
     task_id: id,

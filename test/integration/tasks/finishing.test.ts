@@ -157,6 +157,15 @@ test("a resumed turn keeps its paid steps, and the interrupted one is free and r
   });
 });
 
+test("the time for which Berth was down does not count as time that a turn ran", async () => {
+  const { engine, caller, task } = await begin({ onCrash: "resume" });
+  const anHourAgo = new Date(Date.now() - 3_600_000 - 1000);
+  await core.db.taskEvent.updateMany({ where: { taskId: task.origin.id }, data: { at: anHourAgo } });
+  const successor = await crashAndGoOn(engine);
+  await (await successor.puppet.next(task)).end(text("Done"));
+  expect((await caller.reach(successor, task, "completed")).ranMs).toBeLessThan(3_600_000);
+});
+
 test("a first step that is resumed gets its messages again", async () => {
   const { engine, task } = await begin({ onCrash: "resume" });
   const next = await crashAndGoOn(engine);

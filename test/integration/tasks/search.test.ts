@@ -102,14 +102,14 @@ test("finds the start of the first message before it is indexed", async () => {
 test("reads only the events that say something, without their files", async () => {
   const task = await unindexed([{ text: "Scan" }, filePart("0".repeat(3000))]);
   const [{ events }] = await readUnindexed(db, [task.id]);
-  expect(JSON.parse(events).map(({ type }) => type)).toEqual(["message", "artifact"]);
+  expect(JSON.parse(`[${events}]`).map(({ type }) => type)).toEqual(["message", "artifact"]);
   expect(events.length).toBeLessThan(1000);
 });
 
 test("of two replicas that index a task at once, one writes", async () => {
   const task = await unindexed([{ text: "Race" }]);
   const [read] = await readUnindexed(db, [task.id]);
-  const write = (texts) => writePassages(db, [{ ...read, texts, tails: [] }]);
+  const write = (texts) => writePassages(db, [{ task: read, extension: { texts, tails: [] } }]);
   expect([await write(["A"]), await write(["B", "C"])]).toEqual([new Set([task.id]), new Set()]);
   expect(await db.passage.findMany({ where: { taskId: task.id } })).toMatchObject([{ text: "A" }]);
   expect(await readUnindexed(db, [task.id])).toEqual([]);
@@ -122,7 +122,8 @@ test("a task's passages go with it, and none is written for it afterwards", asyn
   await finds("flotsam", task);
   await owner.api.deleteAgent({ params: gone.agent });
   expect(await db.passage.count({ where: { taskId: task.id } })).toBe(0);
-  expect(await writePassages(db, [{ ...read, id: task.id, texts: ["A"], tails: [] }])).toEqual(new Set());
+  const late = { task: { ...read, id: task.id }, extension: { texts: ["A"], tails: [] } };
+  expect(await writePassages(db, [late])).toEqual(new Set());
 });
 
 test("the next start indexes what was left, however much it is, and past a broken event", async () => {
