@@ -11,7 +11,37 @@ const rules = [
   Prisma.sql`
     SELECT format('Key %s holds %s, but its tasks hold %s.', key_id, b.held, coalesce(t.total, 0))
     FROM balances b LEFT JOIN (SELECT key_id, sum(held) AS total FROM tasks GROUP BY key_id) t USING (key_id)
-    WHERE b.held <> coalesce(t.total, 0)`,
+    WHERE key_id IS NOT NULL AND b.held <> coalesce(t.total, 0)`,
+  Prisma.sql`
+    SELECT format('Customer %s has spent %s, but its ledger adds up to %s.', c.id, coalesce(b.spent::text, 'an unknown sum'), l.total)
+    FROM customers c LEFT JOIN balances b ON b.customer_id = c.id,
+    LATERAL (SELECT coalesce(sum(amount), 0) AS total FROM ledger WHERE customer_id = c.id) l
+    WHERE b.spent IS DISTINCT FROM l.total`,
+  Prisma.sql`
+    SELECT format('Customer %s holds %s, but its tasks hold %s.', b.customer_id, b.held, t.total)
+    FROM balances b, LATERAL (SELECT coalesce(sum(held), 0) AS total FROM tasks WHERE customer_id = b.customer_id) t
+    WHERE b.customer_id IS NOT NULL AND b.held <> t.total`,
+  Prisma.sql`
+    SELECT format('%s has spent %s since %s, but its ledger adds up to %s.',
+      coalesce('Key ' || b.key_id, 'Customer ' || b.customer_id), b.month_spent, to_char(b.month, 'YYYY-MM-DD'), l.total)
+    FROM balances b, LATERAL (
+      SELECT coalesce(sum(amount), 0) AS total FROM ledger
+      WHERE (key_id = b.key_id OR customer_id = b.customer_id) AND created_at >= b.month
+    ) l
+    WHERE b.month IS NOT NULL AND b.month_spent <> l.total`,
+  Prisma.sql`
+    SELECT format('The statement of customer %s for %s says %s, but its ledger adds up to %s.',
+      s.customer_id, to_char(s.month, 'YYYY-MM'), s.body::json ->> 'totalMicroUsd', l.total)
+    FROM statements s, LATERAL (
+      SELECT coalesce(sum(amount), 0) AS total FROM ledger
+      WHERE customer_id = s.customer_id AND created_at >= s.month AND created_at < s.month + interval '1 month'
+    ) l
+    WHERE (s.body::json ->> 'totalMicroUsd')::numeric <> l.total`,
+  Prisma.sql`
+    SELECT DISTINCT format('Task %s is billed to another customer than its rows or its parent.', t.id)
+    FROM tasks t LEFT JOIN ledger l ON l.task_id = t.id LEFT JOIN tasks p ON p.id = t.parent_id
+    WHERE (l.id IS NOT NULL AND l.customer_id IS DISTINCT FROM t.customer_id)
+      OR (p.id IS NOT NULL AND p.customer_id IS DISTINCT FROM t.customer_id)`,
   Prisma.sql`
     SELECT format('Task %s is %s, but still holds %s.', id, state, held)
     FROM tasks WHERE held <> 0 AND state = ANY (${endedStates}::text[])`,
