@@ -10,6 +10,7 @@ const layers = [
   ["server/core"],
   ["server/accounts", "server/billing", "server/files", "server/signing", "server/wire"],
   ["server/agents"],
+  ["server/customers"],
   ["server/keys"],
   ["server/tasks"],
   ["server/push", "server/runtimes"],

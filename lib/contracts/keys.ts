@@ -1,13 +1,17 @@
 import { z } from "zod";
 import { card } from "./agents";
+import { budget, budgetInput } from "./budgets";
 import { httpUrl, id, label, microUsd } from "./fields";
 import { amount, defineRoutes, instant, page, pageQuery, time } from "./route";
 import { wireRecord } from "./wire";
 
-/** What is left out of a change is kept. Null means no budget, no limit, or no expiry. */
+/** What is left out of a change is kept. Null means no customer, no budget, no limit, or no expiry. */
 export const keyChange = z
   .object({
     name: label,
+    customerId: id.nullable(),
+    budget: budgetInput.nullable(),
+    /** The short way to say a lifetime budget. */
     budgetMicroUsd: microUsd.nullable(),
     requestsPerMinute: z.int32().min(1).nullable(),
     expiresAt: instant.nullable(),
@@ -32,6 +36,10 @@ export const key = z.object({
   hint: z.string(),
   status: z.enum(["active", "expired", "revoked"]),
   isPlayground: z.boolean(),
+  customerId: z.uuid().nullable(),
+  customerName: z.string().nullable(),
+  budget: budget.nullable(),
+  /** For life, like `spentMicroUsd`. So it is null under a monthly budget. */
   budgetMicroUsd: amount.nullable(),
   spentMicroUsd: amount,
   heldMicroUsd: amount,
@@ -84,7 +92,7 @@ export const keyRoutes = defineRoutes({
     path: "/keys",
     access: "viewer",
     summary: "The keys, revoked ones included",
-    query: pageQuery.extend({ agentId: id.optional() }),
+    query: pageQuery.extend({ agentId: id.optional(), customerId: id.optional() }),
     response: page(key),
   },
   listAgentKeys: {
@@ -106,9 +114,10 @@ export const keyRoutes = defineRoutes({
     method: "PATCH",
     path: "/keys/{id}",
     access: "member",
-    summary: "Change a key's name, budget, rate, expiry or skills",
+    summary: "Change a key's name, customer, budget, rate, expiry or skills",
     body: keyChange,
     response: key,
+    warns: true,
   },
   revokeKey: {
     method: "DELETE",

@@ -1,5 +1,6 @@
 import { accountRoutes } from "./accounts";
 import { agentRoutes } from "./agents";
+import { customerRoutes } from "./customers";
 import { deliveryRoutes } from "./deliveries";
 import { keyRoutes } from "./keys";
 import { mcpServerRoutes } from "./mcp-servers";
@@ -21,6 +22,7 @@ export const routes = {
   ...agentRoutes,
   ...playgroundRoutes,
   ...keyRoutes,
+  ...customerRoutes,
   ...taskRoutes,
   ...storageRoutes,
   ...usageRoutes,

@@ -22,6 +22,8 @@ export const taskSummary = z.object({
   agentName: z.string().nullable(),
   keyId: z.uuid(),
   keyName: z.string().nullable(),
+  /** Whom it is billed to: its key's customer when it was made. */
+  customerId: z.uuid().nullable(),
   contextId: z.string(),
   parentId: z.uuid().nullable(),
   /** The way in by which it came. */
@@ -66,6 +68,7 @@ export const approval = z.object({ task: taskSummary, call: toolCall });
 export const taskQuery = pageQuery.extend({
   agentId: id.optional(),
   keyId: id.optional(),
+  customerId: id.optional(),
   via: word(vias).optional(),
   /** One, or several joined by commas. */
   state: z

@@ -9,6 +9,7 @@ import { recoveryDecisions } from "./timeline";
 export const ledgerFilter = z.object({
   agentId: id.optional(),
   keyId: id.optional(),
+  customerId: id.optional(),
   via: word(vias).optional(),
   taskId: id.optional(),
   /** A task's rows together with its children's, which add up to its cost. */
@@ -38,6 +39,7 @@ export const ledgerEntry = z.object({
   keyId: z.uuid(),
   keyName: z.string().nullable(),
   keyDeleted: z.boolean(),
+  customerId: z.uuid().nullable(),
   via: word(vias),
   kind: word(["charge", "refund"]),
   /** Negative for a refund. */

@@ -7,6 +7,7 @@ import { serveJsonRpc } from "./bindings/json-rpc";
 import { serveRest } from "./bindings/rest";
 import { readerAt, serveCard, wellKnownReader } from "./cards/serve-card";
 import type { Callers } from "../callers/callers";
+import { readBudgets } from "../callers/operations/budgets";
 import type { Dialects } from "./dialects/dialects";
 import { asRestError } from "./failures";
 import { WireError } from "../callers/http/wire-error";
@@ -41,6 +42,9 @@ export function createRouter(deps: Callers, dialects: Dialects) {
       case "/.well-known/agent-card.json":
         requireVerb(request, "GET", "HEAD");
         return serveCard(deps, request, await wellKnownReader(deps, request));
+      case "/budget":
+        requireVerb(request, "GET");
+        return jsonResponse(await readBudgets(deps, await auth.authenticate(request.headers)), 200);
       case "/jwks.json":
         requireVerb(request, "GET", "HEAD");
         return jsonResponse(await signing.jwks(), 200, { "cache-control": "public, max-age=60" });

@@ -21,6 +21,7 @@ const ofAgent = ({ agentName }: JsonObject) => about(agentName, (name) => ` of $
 
 const agent = ({ name }: JsonObject) => named("agent", name);
 const key = (detail: JsonObject) => named("key", detail.name) + ofAgent(detail);
+const customer = ({ name }: JsonObject) => named("customer", name);
 const provider = ({ name }: JsonObject) => named("provider", name);
 const mcpServer = ({ name }: JsonObject) => named("MCP server", name);
 
@@ -84,6 +85,10 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
       : `turned the inspector off for ${key(d)}`,
   "key.trust-issuer": (d) => `made ${key(d)} trust an issuer${describeValues(d)}`,
   "key.distrust-issuer": (d) => `took the trusted issuer away from ${key(d)}`,
+
+  "customer.create": (d) => `added ${customer(d)}${describeValues(d)}`,
+  "customer.update": (d) => `changed ${customer(d)}${describeValues(d)}`,
+  "customer.delete": (d) => `deleted ${customer(d)}`,
 
   "provider.create": (d) => `added ${provider(d)}${describeValues(d)}`,
   "provider.update": (d) => `changed ${provider(d)}${describeValues(d)}`,

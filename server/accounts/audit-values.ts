@@ -13,6 +13,8 @@ const notValues = [
   "name",
   "agentName",
   "agentId",
+  "customerId",
+  "budget",
   "version",
   "restoredVersion",
   "isPlayground",

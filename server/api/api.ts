@@ -2,6 +2,7 @@ import { startIndexing } from "../tasks/search/indexer";
 import type { ApiDeps } from "./handler";
 import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
+import { customerHandlers } from "./handlers/customers";
 import { deliveryHandlers } from "./handlers/deliveries";
 import { keyHandlers } from "./handlers/keys";
 import { mcpServerHandlers } from "./handlers/mcp-servers";
@@ -32,6 +33,7 @@ export function createApi(deps: ApiDeps): Api {
     ...agentHandlers(deps),
     ...playgroundHandlers(deps),
     ...keyHandlers(deps),
+    ...customerHandlers(deps),
     ...storageHandlers(deps),
     ...taskHandlers(deps, feed),
     ...usageHandlers(deps),

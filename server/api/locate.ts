@@ -9,6 +9,7 @@ export async function locate({ db }: Core, { workspaces }: Account, id: string) 
   const found =
     (await findTaskOwners(db, ids, id)) ??
     (await db.agent.findFirst(query)) ??
-    (await db.key.findFirst(query));
+    (await db.key.findFirst(query)) ??
+    (await db.customer.findFirst(query));
   return workspaces.find((workspace) => workspace.id === found?.workspaceId) ?? noSuch("task, agent or key");
 }

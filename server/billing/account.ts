@@ -44,6 +44,9 @@ export interface LedgerRow extends Charged {
   step: number | null;
   outcome: StepOutcome | null;
   amount: number;
+  /** What the provider charges for the step's model call, where that is known. For owners only. */
+  providerCost?: number;
+  model?: string;
 }
 
 /** One task's money. */

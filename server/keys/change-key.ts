@@ -4,26 +4,29 @@ import type { IssuerInput, KeyChange, Rotation } from "@/lib/contracts/keys";
 import type { Actor } from "../accounts/actor";
 import { audit, changesOf } from "../accounts/audit";
 import { checkReach } from "../agents/saved-url";
-import { setBudget } from "../billing/balances";
+import { budgetSettings } from "../billing/balances";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { BerthError } from "../core/errors";
 import type { Warn } from "../core/warnings";
 import { checkExpiry, newCardUrl, newSecret } from "./issue-key";
+import { setBilling } from "./key-billing";
 import { getKey } from "./read-keys";
 
 type Key = Awaited<ReturnType<typeof getKey>>;
 
 const settingsOf = ({
   name,
-  budgetMicroUsd,
+  customerName,
+  budget,
   requestsPerMinute,
   expiresAt,
   skillIds,
   trustedIssuer,
 }: Key) => ({
   name,
-  budgetMicroUsd,
+  customer: customerName,
+  ...budgetSettings(budget),
   requestsPerMinute,
   expiresAt,
   skillIds,
@@ -59,12 +62,12 @@ const changeKey = (
     return after;
   });
 
-export const updateKey = (core: Core, actor: Actor, id: string, change: KeyChange) =>
+export const updateKey = (core: Core, actor: Actor, id: string, change: KeyChange, warn: Warn) =>
   changeKey(core, actor, id, { action: "key.update", detail: change }, async (tx, key) => {
-    const { budgetMicroUsd, ...data } = change;
+    const { customerId, budget, budgetMicroUsd, ...data } = change;
     checkExpiry(change, key);
     await tx.key.update({ where: { id }, data });
-    if (budgetMicroUsd !== undefined) await setBudget(tx, id, budgetMicroUsd);
+    warn(await setBilling(tx, actor, key, { customerId, budget, budgetMicroUsd }));
   });
 
 export const revokeKey = (core: Core, actor: Actor, id: string) =>

@@ -4,11 +4,13 @@ import { hintOf } from "../accounts/api-tokens";
 import { audit } from "../accounts/audit";
 import { activeKeys } from "../agents/active-keys";
 import { requireAgent } from "../agents/read-agents";
+import { budgetSettings } from "../billing/balances";
 import type { Config } from "../core/config";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { invalid } from "../core/errors";
 import { hashToken, newToken } from "../core/secrets";
+import { setBilling } from "./key-billing";
 import { getKey } from "./read-keys";
 
 export function newSecret() {
@@ -34,10 +36,11 @@ async function insertKey(
   agentId: string,
   input: KeyInput & { isPlayground?: true },
 ) {
-  const { budgetMicroUsd: budget, requestsPerMinute = config.BERTH_REQUESTS_PER_MINUTE, ...fields } = input;
+  const { customerId, budget, budgetMicroUsd, ...settings } = input;
+  const { requestsPerMinute = config.BERTH_REQUESTS_PER_MINUTE, ...fields } = settings;
   const secret = newSecret();
   const card = newCardUrl(config);
-  const { id } = await tx.key.create({
+  const created = await tx.key.create({
     data: {
       ...fields,
       ...secret.columns,
@@ -45,11 +48,15 @@ async function insertKey(
       workspaceId: actor.workspaceId,
       agentId,
       requestsPerMinute,
-      balance: { create: { budget } },
+      balance: { create: {} },
     },
   });
-  await audit(tx, actor, "key.create", id, { ...input, agentId });
-  return { ...(await getKey(tx, actor, id)), key: secret.key, cardUrl: card.cardUrl };
+  await setBilling(tx, actor, { ...created, budget: null }, { customerId, budget, budgetMicroUsd });
+  const issued = await getKey(tx, actor, created.id);
+  const billing = Object.entries({ customer: issued.customerName, ...budgetSettings(issued.budget) });
+  const given = Object.fromEntries(billing.filter(([, value]) => value !== null));
+  await audit(tx, actor, "key.create", created.id, { ...input, ...given, agentId });
+  return { ...issued, key: secret.key, cardUrl: card.cardUrl };
 }
 
 export const issueKey = ({ db, config }: Core, actor: Actor, agentId: string, input: KeyInput) =>

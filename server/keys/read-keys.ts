@@ -1,35 +1,42 @@
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
 import { readBalance } from "../billing/balances";
+import { findStandings } from "../billing/budgets";
 import type { Core } from "../core/core";
 import type { Prisma, Tx } from "../core/database";
 import { newestFirst, toPage } from "../core/paging";
 import { isAhead } from "../signing/key-validity";
 import { statusOf } from "./key-status";
 
-const include = { balance: true, trustedIssuer: true } as const;
+const include = { balance: true, trustedIssuer: true, customer: { select: { name: true } } } as const;
 
 const ifAhead = (time: Date | null) => (isAhead(time) ? time : null);
 
-const show = (row: Prisma.KeyGetPayload<{ include: typeof include }>) => ({
-  ...row,
-  ...readBalance(row.balance),
-  status: statusOf(row),
-  previousSecretExpiresAt: ifAhead(row.previousSecretExpiresAt),
-  inspectUntil: ifAhead(row.inspectUntil),
-});
+async function findKeys(db: Tx, args: Pick<Prisma.KeyFindManyArgs, "where" | "orderBy" | "take">) {
+  const rows = await db.key.findMany({ ...args, include });
+  const standings = await findStandings(
+    db,
+    rows.map(({ id }) => id),
+  );
+  return rows.map((row) => ({
+    ...row,
+    ...readBalance(row.balance),
+    budget: standings.get(row.id)?.budget ?? null,
+    customerName: row.customer?.name ?? null,
+    status: statusOf(row),
+    previousSecretExpiresAt: ifAhead(row.previousSecretExpiresAt),
+    inspectUntil: ifAhead(row.inspectUntil),
+  }));
+}
 
 export const getKey = async (db: Tx, { workspaceId }: Actor, id: string) =>
-  show((await db.key.findUnique({ where: { id, workspaceId }, include })) ?? noSuch("key"));
+  (await findKeys(db, { where: { id, workspaceId } }))[0] ?? noSuch("key");
 
 export async function listKeys(
   { db }: Core,
   { workspaceId }: Actor,
-  query: PageQuery & { agentId?: string },
+  query: PageQuery & { agentId?: string; customerId?: string },
 ) {
-  const rows = await db.key.findMany({
-    ...newestFirst(query, { workspaceId, agentId: query.agentId }),
-    include,
-  });
-  return toPage(rows.map(show), query);
+  const { agentId, customerId } = query;
+  return toPage(await findKeys(db, newestFirst(query, { workspaceId, agentId, customerId })), query);
 }

@@ -14,6 +14,9 @@ export type StopReason = "canceled" | "unpaid" | "limit" | "expired" | "fault";
 export interface Shortfall {
   limit: "budget" | "cap";
   needed: number;
+  /** Whose budget it was, and when a monthly one renews. 0.1.0 knew only a key's, for life. */
+  owner?: "key" | "customer";
+  renewsAt?: string;
 }
 
 /**

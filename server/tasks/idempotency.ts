@@ -1,8 +1,8 @@
 /** Recognises a send that has been accepted before. */
 import { hash } from "node:crypto";
 import { stringify } from "safe-stable-stringify";
-import { findBudgetLeft } from "../billing/balances";
 import { invalid } from "../core/errors";
+import { findBudgetLeft } from "./budgets";
 import type { SendRequest } from "./engine";
 import type { EngineDeps } from "./deps";
 import type { Fingerprint } from "./sql/commit-changes";
@@ -36,7 +36,7 @@ async function deservesAnotherRun({ db }: EngineDeps, request: SendRequest, firs
   const room =
     shortfall.limit === "cap"
       ? (request.maxCostMicroUsd ?? Infinity)
-      : await findBudgetLeft(db, request.keyId);
+      : await findBudgetLeft(db, { keyId: request.keyId });
   return room >= shortfall.needed;
 }
 

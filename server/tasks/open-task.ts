@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { v7 as uuid } from "uuid";
 import type { AgentSpec } from "@/lib/contracts/agent-spec";
-import { findBudgetLeft, isOverBudget } from "../billing/balances";
+import { isOverBudget } from "../billing/balances";
 import { tokenCost } from "../billing/pricing";
 import { smallBytes } from "../core/byte-budget";
 import { BerthError } from "../core/errors";
 import { extractFiles, storedSize } from "../files/refs";
+import { budgetShortfall, findBudgetLeft } from "./budgets";
 import { TaskChange } from "./change";
 import type { ExtraWrite, SendRequest } from "./engine";
 import type { Shortfall, TaskEvent } from "./events";
@@ -69,6 +70,7 @@ export async function openTask(deps: EngineDeps, sent: SendRequest, options: Ope
   const { value: message, contents } = extractFiles(sent.message);
   const request = { ...sent, message };
   const price = request.agent.spec.priceMicroUsd.perTask;
+  const billed = { keyId: request.keyId, parentId: options.child?.parentId };
 
   async function commit(change: TaskChange, extraWrite: ExtraWrite | undefined): Promise<void> {
     const { fingerprints } = options;
@@ -78,8 +80,9 @@ export async function openTask(deps: EngineDeps, sent: SendRequest, options: Ope
 
   /** Nobody pays for its files, so they are not kept. */
   async function reject(limit: Shortfall["limit"], needed = price): Promise<Task> {
+    const shortfall = limit === "cap" ? { limit, needed } : await budgetShortfall(deps.db, billed, needed);
     const change = begin(request, options, 0);
-    stop(change, unpaid({ limit, needed }));
+    stop(change, unpaid(shortfall));
     await commit(change, request.extraWrite);
     return change.task;
   }
@@ -101,7 +104,7 @@ export async function openTask(deps: EngineDeps, sent: SendRequest, options: Ope
   if (storedSize(message) >= smallBytes) {
     const least = price + leastHoldOf(request.agent.spec);
     if (least > (request.maxCostMicroUsd ?? Infinity)) return reject("cap", least);
-    if (least > (await findBudgetLeft(deps.db, request.keyId))) return reject("budget", least);
+    if (least > (await findBudgetLeft(deps.db, billed))) return reject("budget", least);
   }
   try {
     return await withFilesStored(deps, request, contents, submit);

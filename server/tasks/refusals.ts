@@ -1,5 +1,6 @@
 /** What callers are told when a task cannot go on. */
 import { formatMicroUsd } from "@/lib/money";
+import { describeRenewal } from "../billing/balances";
 import { BerthError } from "../core/errors";
 import type { Shortfall } from "./events";
 import type { Stop } from "./transitions";
@@ -13,11 +14,14 @@ export class AgentPaused extends BerthError {
   }
 }
 
-export function describeShortfall({ limit, needed }: Shortfall): string {
+export function describeShortfall({ limit, needed, owner = "key", renewsAt }: Shortfall): string {
   const sum = `the ${formatMicroUsd(needed)} that this task needs in all to go on`;
-  return limit === "budget"
+  if (limit === "cap") return `The task's cost cap (maxCostMicroUsd) does not cover ${sum}.`;
+  if (renewsAt)
+    return `The ${owner}'s monthly budget does not cover ${sum}. It renews ${describeRenewal(renewsAt)}.`;
+  return owner === "key"
     ? `The key's budget does not cover ${sum}. Its owner can raise the budget.`
-    : `The task's cost cap (maxCostMicroUsd) does not cover ${sum}.`;
+    : `The customer's lifetime budget does not cover ${sum}. The agent's owner can raise it.`;
 }
 
 export const unpaid = (shortfall: Shortfall): Stop => ({

@@ -1,10 +1,10 @@
 import { textOf } from "@/lib/content";
 import { findCurrentVersion } from "../agents/versions";
-import { findBudgetLeft } from "../billing/balances";
 import { estimateTokens, holdFor } from "../billing/pricing";
 import type { Tx } from "../core/database";
 import { BerthError } from "../core/errors";
 import { storedSize } from "../files/refs";
+import { budgetShortfall, findBudgetLeft } from "./budgets";
 import type { TaskChange } from "./change";
 import type { Shortfall } from "./events";
 import { describeShortfall } from "./refusals";
@@ -31,7 +31,9 @@ async function findShortfall(tx: Tx, task: Task): Promise<Shortfall | undefined>
   const { amount } = holdFor(priceMicroUsd, inputTokens, maxOutputTokens);
   const needed = committedBy(task) + amount;
   if (amount > Math.max(0, roomUnderCap(task))) return { limit: "cap", needed };
-  return amount > (await findBudgetLeft(tx, origin.keyId)) ? { limit: "budget", needed } : undefined;
+  return amount > (await findBudgetLeft(tx, origin))
+    ? budgetShortfall(tx, origin, amount, needed)
+    : undefined;
 }
 
 /** Queues a paused task for its next turn. Throws, and so leaves it paused, if that could not be paid for. */

@@ -53,7 +53,8 @@ export async function fillEveryTable(given: TestSettings = {}) {
   await api.deleteAgent({ params: deleted });
 
   const echo = await owner.createAgent({ priceMicroUsd: { perTask: 250 } });
-  const key = await owner.issueKey(echo.id, { budgetMicroUsd: 1_000_000 });
+  const customer = await api.createCustomer({ body: { name: "Harbour Ltd" } });
+  const key = await owner.issueKey(echo.id, { budgetMicroUsd: 1_000_000, customerId: customer.id });
   const params = { id: key.id };
   await api.trustIssuer({ params, body: { issuer: "https://issuer.example.test", jwksUrl: hook.url } });
   await api.setInspector({ params, body: { minutes: 10 } });
@@ -99,6 +100,8 @@ export async function fillEveryTable(given: TestSettings = {}) {
 
   const core = await openTestCore(settings);
   await core.db.identity.create({ data: { provider: "github", subject: "1", userId: owner.id } });
+  const body = JSON.stringify({ totalMicroUsd: 0, lines: [] });
+  await core.db.statement.create({ data: { customerId: customer.id, month: new Date(0), body } });
   // Whatever starts on a copy of this store must not call on a port that was this run's.
   await core.db.pushConfig.updateMany({ data: { dueAt: null } });
   await core.close();

@@ -49,9 +49,9 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
       return listKeys(deps, actor, { ...query, agentId: id });
     },
     getKey: ({ actor, id }) => getKey(db, actor, id),
-    async updateKey({ actor, id, body }) {
+    async updateKey({ actor, id, body, warn }) {
       await checkSkills(actor, (await getKey(db, actor, id)).agentId, body.skillIds);
-      return applied(updateKey(deps, actor, id, body));
+      return applied(updateKey(deps, actor, id, body, warn));
     },
     revokeKey: ({ actor, id }) => applied(revokeKey(deps, actor, id)),
     rotateKey: ({ actor, id, body, warn }) =>

@@ -1,5 +1,4 @@
 import { Readable } from "node:stream";
-import { stringify } from "csv-stringify/sync";
 import type { PageQuery } from "@/lib/contracts/route";
 import type { LedgerFilter } from "@/lib/contracts/usage";
 import type { Actor } from "../../accounts/actor";
@@ -7,6 +6,7 @@ import { findPaidFamily } from "../../billing/ledger";
 import type { Db } from "../../core/database";
 import { newestFirst, toPage } from "../../core/paging";
 import { attachment } from "../attachment";
+import { csvType, toCsv } from "../csv";
 import { withNames } from "../names";
 
 export async function listLedger(db: Db, { workspaceId }: Actor, query: LedgerFilter & PageQuery) {
@@ -47,30 +47,14 @@ const columns = {
   reasoningTokens: "reasoning_tokens",
   cut: "cut",
   via: "via",
+  customerId: "customer_id",
 };
 
-/** A refund starts with a minus sign, but is no formula. */
-const asNumber = (value: number | bigint) => ({ value: String(value), escape_formulas: false });
-
-const toCsv = ({ items }: Awaited<ReturnType<typeof listLedger>>, isFirst: boolean) =>
-  stringify(
+const csvOf = ({ items }: Awaited<ReturnType<typeof listLedger>>, isFirst: boolean) =>
+  toCsv(
     items.map((item) => ({ ...item, amountUsd: Number(item.amount) / 1e6 })),
-    {
-      columns,
-      header: isFirst,
-      // Without it, Excel does not read UTF-8.
-      bom: isFirst,
-      record_delimiter: "windows",
-      escape_formulas: true,
-      // Spreadsheets in much of the world split on semicolons, which would start a new cell inside a name.
-      quoted_string: true,
-      cast: {
-        number: asNumber,
-        bigint: asNumber,
-        boolean: (value) => String(value).toUpperCase(),
-        date: (value) => value.toISOString().slice(0, 19).replace("T", " "),
-      },
-    },
+    columns,
+    isFirst,
   );
 
 /** Reads a page at a time, as fast as the download goes. The first is read before the reply begins. */
@@ -79,14 +63,14 @@ export async function exportLedger(db: Db, actor: Actor, filter: LedgerFilter): 
   let page = await read();
 
   async function* chunks() {
-    yield toCsv(page, true);
+    yield csvOf(page, true);
     while (page.nextCursor) {
       await new Promise(setImmediate);
       page = await read(page.nextCursor);
-      yield toCsv(page, false);
+      yield csvOf(page, false);
     }
   }
 
   const body = Readable.toWeb(Readable.from(chunks(), { objectMode: false })) as ReadableStream;
-  return attachment(body, "berth-ledger.csv", "text/csv; charset=utf-8");
+  return attachment(body, "berth-ledger.csv", csvType);
 }

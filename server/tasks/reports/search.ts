@@ -46,13 +46,14 @@ function inRow(text: string): Prisma.Sql {
 
 function filtersOf(
   workspaceId: string,
-  { cursor, agentId, keyId, via, state, contextId, from, to }: TaskQuery,
+  { cursor, agentId, keyId, customerId, via, state, contextId, from, to }: TaskQuery,
 ) {
   return allOf(
     sql`workspace_id = ${workspaceId}::uuid`,
     cursor && sql`id < ${cursor}::uuid`,
     agentId && sql`agent_id = ${agentId}::uuid`,
     keyId && sql`key_id = ${keyId}::uuid`,
+    customerId && sql`customer_id = ${customerId}::uuid`,
     via && sql`via = ${via}`,
     state && sql`state IN (${Prisma.join(state)})`,
     contextId && sql`context_id = ${toColumn(contextId)}`,

@@ -36,6 +36,7 @@ export const checkedFormat = Prisma.raw(`stored_format(${storedFormat})`);
 
 /** Workers compare times with the database's clock, so a due time is moved from its writer's clock to that. */
 const inserted: Record<string, string> = {
+  customer_id: "c.new_customer_id",
   due_at: "c.due_at + (date_trunc('milliseconds', now()) - c.at)",
   lease_until: "CASE WHEN c.claim_seq IS NOT NULL THEN (TABLE lease) END",
 };
@@ -63,7 +64,11 @@ export async function commitChanges(tx: Tx, replica: Replica, commits: string[])
   const [row] = await tx.$queryRaw<{ applied: number[] }[]>`
     -- prepare: commit-changes
     WITH changes AS (
-      SELECT (task).*, from_seq, leased, at, new_state, events, posting, fingerprints, ordinality
+      SELECT (task).*, from_seq, leased, at, new_state, events, posting, fingerprints, ordinality,
+        CASE WHEN from_seq > 0 THEN NULL
+          WHEN (task).parent_id IS NULL THEN (SELECT customer_id FROM keys WHERE id = (task).key_id)
+          ELSE (SELECT customer_id FROM tasks WHERE id = (task).parent_id)
+        END AS new_customer_id
       FROM ROWS FROM (jsonb_to_recordset(${`[${commits.join(",")}]`}::jsonb) AS (
         task tasks, from_seq int, leased boolean, at timestamptz, new_state boolean,
         events jsonb, posting jsonb, fingerprints jsonb
@@ -75,10 +80,13 @@ export async function commitChanges(tx: Tx, replica: Replica, commits: string[])
       UPDATE tasks t SET ${update} FROM changes c
       WHERE t.id = c.id AND t.seq = c.from_seq AND (NOT c.leased OR t.lease_until > now())
         AND t.id = ANY (ARRAY(SELECT id FROM changes WHERE from_seq > 0))
-      RETURNING c.ordinality
+      RETURNING c.ordinality, t.customer_id
     ),
     opened AS (INSERT INTO tasks ${insert} FROM changes c WHERE from_seq = 0),
-    applied AS (SELECT * FROM changes WHERE from_seq = 0 OR ordinality IN (TABLE updated)),
+    applied AS (
+      SELECT c.*, coalesce(u.customer_id, c.new_customer_id) AS billed_to
+      FROM changes c LEFT JOIN updated u USING (ordinality) WHERE from_seq = 0 OR u.ordinality IS NOT NULL
+    ),
     logged AS (
       INSERT INTO task_events (task_id, seq, at, body, format)
       SELECT a.id, a.from_seq + e.place, a.at, e.body, ${checkedFormat}

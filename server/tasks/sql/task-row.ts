@@ -36,6 +36,8 @@ const ids: Columns = {
 };
 
 const fixed: Columns = {
+  // A key may move at any moment, so the statement reads it.
+  customer_id: () => undefined,
   context_id: ({ origin }) => toColumn(origin.contextId),
   alias: ({ origin }) => origin.alias && toColumn(origin.alias),
   hidden: ({ origin }) => origin.hidden,

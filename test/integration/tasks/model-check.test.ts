@@ -6,7 +6,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { textOf } from "@/lib/content";
 import { isEnded } from "@/lib/task-state";
-import { setBudget } from "@/server/billing/balances";
 import { checkBooks } from "@/server/tasks/check-books";
 import { artifactsOf, historyOf, receiptOf } from "@/server/tasks/view";
 import { eventually, openTestCore } from "@/test/support/berth";
@@ -145,7 +144,7 @@ const moves = {
     await caller.cancel(engine, job.real).catch(refusedAs(["task-not-cancelable"]));
     job.step = undefined;
   },
-  raiseBudget: (world) => setBudget(core.db, world.caller.keyId, (world.budget += 200)),
+  raiseBudget: (world) => world.caller.setBudget((world.budget += 200)),
   beginCall: (_world, job) => job.step && beginCall(job),
   endCall: (_world, job, type) => endCall(job, type),
   async fail(_world, job) {

@@ -1,6 +1,6 @@
 import { afterEach, expect, test } from "vitest";
 import { textOf } from "@/lib/content";
-import { setBudget } from "@/server/billing/balances";
+import { isOverBudget } from "@/server/billing/balances";
 import { checkBooks } from "@/server/tasks/check-books";
 import { LimitReached } from "@/server/tasks/runtime";
 import { artifactsOf, receiptOf } from "@/server/tasks/view";
@@ -169,7 +169,7 @@ test.each([
 
 test("a budget cannot be set below what is spent and held", async () => {
   const { caller, step } = await begin();
-  await expect(setBudget(core.db, caller.keyId, 99)).rejects.toMatchObject({ code: "invalid" });
+  await expect(caller.setBudget(99)).rejects.toSatisfy(isOverBudget);
   await step.end();
 });
 
@@ -220,7 +220,7 @@ test("a send that was rejected for money runs once the budget is raised", async 
   const caller = await seedCaller(core, { ...priced, budget: 10 });
   const request = caller.request("Hello", { idempotencyKey: "k" });
   expect((await engine.send(request)).task.status.state).toBe("rejected");
-  await setBudget(core.db, caller.keyId, 100);
+  await caller.setBudget(100);
   expect(await engine.send(request)).toMatchObject({
     replayed: false,
     task: { status: { state: "submitted" } },

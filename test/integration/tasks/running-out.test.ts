@@ -1,7 +1,6 @@
 /** What is paid for when a follow-up comes at the wrong moment, or the money runs out. */
 import { expect, test } from "vitest";
 import { textOf } from "@/lib/content";
-import { setBudget } from "@/server/billing/balances";
 import { artifactsOf, receiptOf } from "@/server/tasks/view";
 import { openTestCore } from "@/test/support/berth";
 import { priced, reserve, seedCaller, usage } from "@/test/support/engine";
@@ -69,7 +68,7 @@ test("a retry of a send that met its budget runs again only once that is enough"
     [309, true],
     [310, false],
   ]) {
-    await setBudget(core.db, caller.keyId, budget);
+    await caller.setBudget(budget);
     expect(await engine.send(request)).toMatchObject({ replayed });
   }
 });
@@ -87,7 +86,7 @@ test.each([
     await expect(engine.send(answer)).rejects.toThrow(new RegExp(`${limit}.*\\$0.00026.*stays paused`));
     expect(await caller.get(engine, task)).toEqual(paused);
 
-    await setBudget(core.db, caller.keyId, 260);
+    await caller.setBudget(260);
     await engine.send({ ...answer, maxCostMicroUsd: 260 });
     await (await next()).end(reserve, usage);
     await caller.reach(engine, task, "completed");
@@ -102,7 +101,7 @@ test("an approval that the budget cannot cover is refused too, before the tool i
   const { workspaceId, id } = task.origin;
   const approve = () => engine.decideApproval(workspaceId, id, { callId: "c", approved: true, by: "owner" });
   await expect(approve()).rejects.toThrow(/budget.*stays paused/);
-  await setBudget(core.db, caller.keyId, 260);
+  await caller.setBudget(260);
   expect((await approve()).status.state).toBe("submitted");
 });
 
