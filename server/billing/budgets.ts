@@ -1,4 +1,4 @@
-/** How budgets stand. They may stand otherwise a moment later: only the statement in postings.ts decides. */
+/** What is left of budgets. It may be less a moment later: only the statement in postings.ts decides. */
 import type { BudgetInput, Period } from "@/lib/contracts/budgets";
 import { Prisma, type Tx } from "../core/database";
 
@@ -23,7 +23,7 @@ export interface Budget extends BudgetInput {
  * `spent` is that of the budget's period, and `month` reads like 2030-01. A month in which nothing has been
  * booked yet counts as empty, which is why no job has to turn it.
  */
-export const standings = Prisma.sql`(
+export const currentBalances = Prisma.sql`(
   SELECT key_id, customer_id, budget, period, to_char(m.start, 'YYYY-MM') AS month, s.month_spent, p.spent, held,
     CASE WHEN budget IS NOT NULL THEN greatest(budget - greatest(p.spent, 0) - held, 0) END AS remaining,
     CASE period WHEN 'month' THEN m.start + interval '1 month' END AS renews_at
@@ -33,7 +33,7 @@ export const standings = Prisma.sql`(
     LATERAL (SELECT CASE period WHEN 'month' THEN s.month_spent ELSE b.spent END AS spent) p
 )`;
 
-interface StandingRow {
+interface CurrentBalanceRow {
   key_id: string | null;
   customer_id: string | null;
   budget: bigint | null;
@@ -46,7 +46,7 @@ interface StandingRow {
   renews_at: Date | null;
 }
 
-const budgetOf = (row: StandingRow): Budget | null =>
+const budgetOf = (row: CurrentBalanceRow): Budget | null =>
   row.budget === null
     ? null
     : {
@@ -60,9 +60,9 @@ const budgetOf = (row: StandingRow): Budget | null =>
       };
 
 /** By the ids of keys and customers. Only customers, and keys with a monthly budget, count their months. */
-export async function findStandings(tx: Tx, ids: string[]) {
-  const rows = await tx.$queryRaw<StandingRow[]>`
-    SELECT * FROM ${standings} s WHERE key_id = ANY (${ids}::uuid[]) OR customer_id = ANY (${ids}::uuid[])`;
+export async function findCurrentBalances(tx: Tx, ids: string[]) {
+  const rows = await tx.$queryRaw<CurrentBalanceRow[]>`
+    SELECT * FROM ${currentBalances} b WHERE key_id = ANY (${ids}::uuid[]) OR customer_id = ANY (${ids}::uuid[])`;
   return new Map(
     rows.map((row) => [
       row.key_id ?? row.customer_id,
@@ -74,7 +74,7 @@ export async function findStandings(tx: Tx, ids: string[]) {
 /** All that a hold must fit: the key's first. */
 export async function findBudgets(tx: Tx, { keyId, customerId }: Payers): Promise<Budget[]> {
   const ids = customerId ? [keyId, customerId] : [keyId];
-  const found = await findStandings(tx, ids);
+  const found = await findCurrentBalances(tx, ids);
   return ids.flatMap((id) => found.get(id)?.budget ?? []);
 }
 

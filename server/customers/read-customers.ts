@@ -2,7 +2,7 @@ import type { CustomerQuery } from "@/lib/contracts/customers";
 import { noSuch, type Actor } from "../accounts/actor";
 import { activeKeys } from "../agents/active-keys";
 import { readBalance } from "../billing/balances";
-import { findStandings } from "../billing/budgets";
+import { findCurrentBalances } from "../billing/budgets";
 import type { Prisma, Tx } from "../core/database";
 import { invalid } from "../core/errors";
 import { newestFirst, toPage } from "../core/paging";
@@ -12,13 +12,13 @@ async function findCustomers(tx: Tx, args: Pick<Prisma.CustomerFindManyArgs, "wh
     ...args,
     include: { balance: true, _count: { select: { keys: { where: activeKeys() } } } },
   });
-  const standings = await findStandings(
+  const balances = await findCurrentBalances(
     tx,
     rows.map(({ id }) => id),
   );
   return rows.flatMap(({ balance, _count, ...row }) => {
-    const standing = standings.get(row.id);
-    return standing ? { ...row, ...readBalance(balance), ...standing, activeKeys: _count.keys } : [];
+    const current = balances.get(row.id);
+    return current ? { ...row, ...readBalance(balance), ...current, activeKeys: _count.keys } : [];
   });
 }
 
