@@ -1,7 +1,7 @@
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
 import { readBalance } from "../billing/balances";
-import { findStandings } from "../billing/budgets";
+import { findCurrentBalances } from "../billing/budgets";
 import type { Core } from "../core/core";
 import type { Prisma, Tx } from "../core/database";
 import { newestFirst, toPage } from "../core/paging";
@@ -14,14 +14,14 @@ const ifAhead = (time: Date | null) => (isAhead(time) ? time : null);
 
 async function findKeys(db: Tx, args: Pick<Prisma.KeyFindManyArgs, "where" | "orderBy" | "take">) {
   const rows = await db.key.findMany({ ...args, include });
-  const standings = await findStandings(
+  const balances = await findCurrentBalances(
     db,
     rows.map(({ id }) => id),
   );
   return rows.map((row) => ({
     ...row,
     ...readBalance(row.balance),
-    budget: standings.get(row.id)?.budget ?? null,
+    budget: balances.get(row.id)?.budget ?? null,
     customerName: row.customer?.name ?? null,
     status: statusOf(row),
     previousSecretExpiresAt: ifAhead(row.previousSecretExpiresAt),
