@@ -3,6 +3,9 @@ import { httpUrl } from "@/lib/contracts/fields";
 import type { Core } from "../core/core";
 import { BerthError, invalid, parse } from "../core/errors";
 
+/** Beside the protocol's versions: a trigger's result URL, which hears only of a task that has ended or paused. */
+export const resultDialect = "result";
+
 /** Protocol buffers cannot tell an empty string from none. */
 const unlessEmpty = (schema: z.ZodString) => schema.transform((text) => text || undefined).optional();
 
@@ -43,8 +46,14 @@ export interface WebhookView {
 export const openSecrets = ({ secrets }: Pick<Core, "secrets">, sealed: string | null): WebhookSecrets =>
   sealed ? JSON.parse(secrets.open(sealed)) : {};
 
+/** A name that does not resolve now may do so later, and each delivery checks the address again. */
+export const checkAddress = ({ outbound }: Pick<Core, "outbound">, url: string, field: string) =>
+  outbound.check(url).catch((error) => {
+    if (error instanceof BerthError) throw invalid(field, error.message);
+  });
+
 /** Refuses a webhook that could never be delivered to. `field` is where it stands in the request. */
-export async function checkWebhook({ outbound }: Pick<Core, "outbound">, given: Webhook, field: string) {
+export async function checkWebhook(core: Pick<Core, "outbound">, given: Webhook, field: string) {
   const at = (name: string) => (field ? `${field}.${name}` : name);
   let checked: Webhook;
   try {
@@ -53,9 +62,6 @@ export async function checkWebhook({ outbound }: Pick<Core, "outbound">, given: 
     const [first] = error instanceof BerthError ? error.fields : [];
     throw first ? invalid(at(first.field), first.message) : error;
   }
-  await outbound.check(checked.url).catch((error) => {
-    // A name that does not resolve now may do so later, and each delivery checks the address again.
-    if (error instanceof BerthError) throw invalid(at("url"), error.message);
-  });
+  await checkAddress(core, checked.url, at("url"));
   return checked;
 }
