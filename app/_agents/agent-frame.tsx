@@ -48,6 +48,7 @@ export function AgentFrame({ children }: { children: ReactNode }) {
             links={{
               Overview: base,
               ...(canEdit && { Edit: `${base}/edit`, Playground: `${base}/playground` }),
+              Triggers: `${base}/triggers`,
               Versions: `${base}/versions`,
               Inspector: `${base}/inspector`,
             }}

@@ -22,6 +22,7 @@ const subjects = Object.entries({
   agent: "Agents",
   "root-agent": "Root agent",
   key: "Keys",
+  trigger: "Triggers",
   provider: "Providers",
   "mcp-server": "MCP servers",
   task: "Canceled tasks",

@@ -125,6 +125,7 @@ export const keyRoutes = defineRoutes({
     access: "member",
     summary: "Revoke a key and its Card URL for good; its tasks stay",
     response: key,
+    warns: true,
   },
   rotateKey: {
     method: "POST",

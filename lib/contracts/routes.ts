@@ -9,6 +9,7 @@ import { providerRoutes } from "./providers";
 import { storageRoutes } from "./storage";
 import { taskRoutes } from "./tasks";
 import { teamRoutes } from "./team";
+import { triggerRoutes } from "./triggers";
 import { usageRoutes } from "./usage";
 
 export const apiRoot = "/api/v1";
@@ -23,6 +24,7 @@ export const routes = {
   ...playgroundRoutes,
   ...keyRoutes,
   ...customerRoutes,
+  ...triggerRoutes,
   ...taskRoutes,
   ...storageRoutes,
   ...usageRoutes,

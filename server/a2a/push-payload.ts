@@ -1,4 +1,6 @@
+import { isAtRest } from "@/lib/task-state";
 import type { PayloadSource } from "../push/deliver";
+import { resultDialect } from "../push/webhook";
 import type { LoggedEvent } from "../tasks/events";
 import type { Task } from "../tasks/task";
 import { updateOf } from "../tasks/view";
@@ -24,5 +26,11 @@ export function encodePushPayload(dialect: string, task: Task, logged: LoggedEve
   if (dialect === "1.0") return source("application/a2a+json", { ...update, ids: idsOf(task) }, v1.event);
   // Older dialects get the whole task. Sending that for each chunk of a long answer would grow quadratically.
   if (update.kind !== "status") return undefined;
+  if (dialect === resultDialect) {
+    if (!isAtRest(update.status.state)) return undefined;
+    return source("application/json", showTask(task, { historyLength: 0 }), (shown) => ({
+      task: v1.task(shown),
+    }));
+  }
   return source("application/json", showTask(task), dialect === "0.1" ? v01.task : v03.task);
 }

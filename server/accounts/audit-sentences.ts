@@ -22,6 +22,7 @@ const ofAgent = ({ agentName }: JsonObject) => about(agentName, (name) => ` of $
 const agent = ({ name }: JsonObject) => named("agent", name);
 const key = (detail: JsonObject) => named("key", detail.name) + ofAgent(detail);
 const customer = ({ name }: JsonObject) => named("customer", name);
+const trigger = (detail: JsonObject) => named("trigger", detail.name) + ofAgent(detail);
 const provider = ({ name }: JsonObject) => named("provider", name);
 const mcpServer = ({ name }: JsonObject) => named("MCP server", name);
 
@@ -89,6 +90,11 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "customer.create": (d) => `added ${customer(d)}${describeValues(d)}`,
   "customer.update": (d) => `changed ${customer(d)}${describeValues(d)}`,
   "customer.delete": (d) => `deleted ${customer(d)}`,
+  "trigger.create": (d) => `added ${trigger(d)}${describeValues(d)}`,
+  "trigger.update": (d) => `changed ${trigger(d)}${describeValues(d)}`,
+  "trigger.rotate": (d) => `gave ${trigger(d)} a new URL`,
+  "trigger.run": (d) => `ran ${trigger(d)}`,
+  "trigger.delete": (d) => `deleted ${trigger(d)}`,
 
   "provider.create": (d) => `added ${provider(d)}${describeValues(d)}`,
   "provider.update": (d) => `changed ${provider(d)}${describeValues(d)}`,

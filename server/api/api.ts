@@ -11,6 +11,7 @@ import { providerHandlers } from "./handlers/providers";
 import { storageHandlers } from "./handlers/storage";
 import { taskHandlers } from "./handlers/tasks";
 import { teamHandlers } from "./handlers/team";
+import { triggerHandlers } from "./handlers/triggers";
 import { usageHandlers } from "./handlers/usage";
 import { createRouter } from "./router";
 import { createFeed } from "./tasks/feed";
@@ -34,6 +35,7 @@ export function createApi(deps: ApiDeps): Api {
     ...playgroundHandlers(deps),
     ...keyHandlers(deps),
     ...customerHandlers(deps),
+    ...triggerHandlers(deps),
     ...storageHandlers(deps),
     ...taskHandlers(deps, feed),
     ...usageHandlers(deps),

@@ -9,6 +9,7 @@ import type { Push } from "../push/push";
 import type { Runtimes } from "../runtimes/runtimes";
 import type { Signing } from "../signing/signing";
 import type { Engine } from "../tasks/engine";
+import type { Triggers } from "../triggers/triggers";
 
 export interface ApiDeps extends Core {
   tasks: Engine;
@@ -16,6 +17,7 @@ export interface ApiDeps extends Core {
   signing: Signing;
   auth: Authenticator;
   push: Push;
+  triggers: Triggers;
 }
 
 /** What the router has established about a request, by the route's `access`. */

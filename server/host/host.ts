@@ -61,6 +61,7 @@ export async function startHost(config: Config): Promise<Host> {
   if (config.BERTH_ROLE !== "web") {
     services.tasks.startWorker();
     services.push.startWorker();
+    services.triggers.startWorker();
   }
   return { services, stop };
 }

@@ -38,6 +38,7 @@ export function createRoutes(services: Services, traffic: Traffic): Handler {
   const api = onWeb((request) => services.api.handle(request));
   const handlers: Record<Area, Handler> = {
     a2a: onWeb((request) => services.a2a.handle(request)),
+    hooks: onWeb((request) => services.triggers.handle(request)),
     v1: api,
     auth: api,
     health: () => say(200, "alive"),

@@ -9,6 +9,7 @@ import { createPush } from "../push/push";
 import { createRuntimes } from "../runtimes/runtimes";
 import { createSigning } from "../signing/signing";
 import { createEngine } from "../tasks/create-engine";
+import { createTriggers } from "../triggers/triggers";
 import { createWire } from "../wire/wire";
 
 async function assemble(core: Core) {
@@ -28,7 +29,8 @@ async function assemble(core: Core) {
 
   const callers = createCallers(deps);
   const a2a = createA2a(callers);
-  const api = createApi(deps);
+  const triggers = createTriggers(callers);
+  const api = createApi({ ...deps, triggers });
   const metrics = BERTH_METRICS_TOKEN
     ? (await import("../telemetry/metrics")).createMetrics(callers)
     : undefined;
@@ -37,10 +39,12 @@ async function assemble(core: Core) {
     ...deps,
     waits: callers.waits,
     a2a,
+    triggers,
     api,
     metrics,
     /** Closes what lies beneath `a2a` and `api`, which the host closes earlier, as it drains. */
     async close() {
+      await triggers.close();
       await Promise.all([push.close(), auth.close(), wire.close()]);
       await tasks.close();
       await stopTracing?.().catch((err) => core.log.warn({ err }, "The last spans were not sent"));

@@ -29,7 +29,7 @@ export function checkExpiry({ expiresAt }: KeyChange, before?: KeyChange): void 
   if (expiresAt && expiresAt <= new Date()) throw invalid("expiresAt", "Must be in the future");
 }
 
-async function insertKey(
+export async function insertKey(
   tx: Tx,
   config: Config,
   actor: Actor,

@@ -56,7 +56,7 @@ function begin(request: SendRequest, { child }: OpenOptions, price: number): Tas
 }
 
 /** A model agent does nothing without holding at least its most output. */
-const leastHoldOf = ({ runtime, priceMicroUsd, maxOutputTokens }: AgentSpec) =>
+export const leastHoldOf = ({ runtime, priceMicroUsd, maxOutputTokens }: AgentSpec) =>
   runtime.kind === "model" ? tokenCost(priceMicroUsd, 0, maxOutputTokens) : 0;
 
 async function ensureQueueRoom({ config, countQueued }: EngineDeps, keyId: string): Promise<void> {

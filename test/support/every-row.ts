@@ -23,6 +23,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
     mcpClient: newSecret("mcp-client"),
     remote: newSecret("remote"),
     webhook: newSecret("webhook"),
+    trigger: newSecret("trigger"),
   };
 
   const owner = await signUp(url, { email: "owner@example.test" });
@@ -73,6 +74,12 @@ export async function fillEveryTable(given: TestSettings = {}) {
   });
   await eventually(async () => (await api.listDeliveries()).items.length > 0);
 
+  const trigger = await api.createTrigger({
+    params: echo,
+    body: { name: "Pushes", kind: "webhook", signature: "github", secret: sealed.trigger },
+  });
+  await api.runTrigger({ params: trigger });
+
   const provider = await api.createProvider({
     body: { name: "Models", kind: "openai-compatible", baseUrl: model.baseUrl, apiKey: sealed.provider },
   });
@@ -110,7 +117,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
   return {
     settings,
     log: first.output() + second.output(),
-    secrets: [...Object.values(sealed), password, wrongPassword, token, invitation.token].concat(
+    secrets: [...Object.values(sealed), password, wrongPassword, token, invitation.token, trigger.url].concat(
       [key, askerKey].flatMap(({ key, cardUrl }) => [key, cardUrl.split("/").at(-2)]),
     ),
     /** What a later test needs in order to use a copy of the store. */

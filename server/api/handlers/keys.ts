@@ -14,6 +14,7 @@ import {
 } from "../../keys/change-key";
 import { issueKey } from "../../keys/issue-key";
 import { getKey, listKeys } from "../../keys/read-keys";
+import { strandedTriggers } from "../../triggers/trigger-keys";
 import { cardOf } from "../card";
 import type { ApiDeps, Handlers } from "../handler";
 
@@ -53,7 +54,10 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
       await checkSkills(actor, (await getKey(db, actor, id)).agentId, body.skillIds);
       return applied(updateKey(deps, actor, id, body, warn));
     },
-    revokeKey: ({ actor, id }) => applied(revokeKey(deps, actor, id)),
+    async revokeKey({ actor, id, warn }) {
+      warn(await strandedTriggers(db, actor, id));
+      return applied(revokeKey(deps, actor, id));
+    },
     rotateKey: ({ actor, id, body, warn }) =>
       applied(rotateKey(deps, actor, id, body, warn)).then(withWebhookSecret),
     async getKeyCard({ actor, id }) {

@@ -23,8 +23,8 @@ export type { Caller, HeaderReader };
 export interface Authenticator {
   /** Counts as one of the key's requests. Throws `unauthenticated` or `rate-limited`. */
   authenticate(headers: HeaderReader): Promise<Caller>;
-  /** The same for one more call on an open socket, with the key and the agent as they are now. */
-  renew(caller: Caller): Promise<Caller>;
+  /** The same for a key that is known already, as on an open socket, with the key and the agent as they are now. */
+  renew(caller: Pick<Caller, "keyId" | "grant" | "identity">): Promise<Caller>;
   /** Good for reading the Card and nothing else. Never from the cache. A bad Card token is `not-found`. */
   forCard(by: { cardToken: string } | { headers: HeaderReader }): Promise<Caller>;
   /** Calls `onEnd` within a second of the caller losing its access, on any replica. Returns the way to stop. */

@@ -7,7 +7,11 @@ import { decodeText, tooLarge } from "./json";
 /** Waits until there is room for so many bytes, or throws. */
 export type Admit = (bytes: number) => Promise<void>;
 
-async function readBytes(request: Request, config: Config, admit?: Admit): Promise<Uint8Array | ArrayBuffer> {
+export async function readBytes(
+  request: Request,
+  config: Config,
+  admit?: Admit,
+): Promise<Uint8Array | ArrayBuffer> {
   const declared = request.headers.get("content-length");
   if (Number(declared) > config.BERTH_MAX_REQUEST_BYTES) throw tooLarge(config);
   if (declared !== null) {

@@ -7,7 +7,7 @@ import type { CallerDeps } from "../deps";
 import type { Waits } from "../waits";
 import { openStream, resumed, TaskStream } from "./event-stream";
 import type { ListRequest, SendRequest, TaskRequest } from "./requests";
-import { send, sendStreaming } from "./send";
+import { send, sendStreaming, submit } from "./send";
 import { showTask } from "./shown";
 import { webhookOperations } from "./webhooks";
 import { withContent } from "./with-content";
@@ -17,6 +17,8 @@ const scopeOf = ({ caller }: Call) => ({ keyId: caller.keyId });
 export function createOperations(deps: CallerDeps, waits: Waits) {
   const { tasks } = deps;
   return {
+    submit: (call: Call, request: SendRequest) => submit(deps, call, request),
+
     send: (call: Call, request: SendRequest) => send(deps, waits, call, request),
 
     sendStreaming: (call: Call, request: SendRequest) => sendStreaming(deps, waits, call, request),

@@ -2,6 +2,7 @@
 import type { Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { Webhook } from "../../push/push";
+import type { ExtraWrite } from "../../tasks/engine";
 import type { Detail } from "./shown";
 
 /** Of any id that a caller makes. */
@@ -22,6 +23,8 @@ export interface SendRequest {
   historyLength?: number;
   returnImmediately?: boolean;
   webhook?: Webhook;
+  /** What a way in stores with the message, in place of `webhook`. */
+  extraWrite?: ExtraWrite;
 }
 
 export interface TaskRequest {

@@ -43,7 +43,8 @@ const webhookFields = {
   "0.1": "pushNotification",
 };
 
-async function submit({ tasks, push }: CallerDeps, call: Call, request: SendRequest) {
+/** Resolves once the message is committed. */
+export async function submit({ tasks, push }: CallerDeps, call: Call, request: SendRequest) {
   const { keyId, agent, identity } = call.caller;
   const { dialect = "1.0", alias, webhook, acceptedOutputModes } = request;
   const { taskId, contextId, ...message } = request.message;
@@ -63,7 +64,8 @@ async function submit({ tasks, push }: CallerDeps, call: Call, request: SendRequ
     maxCostMicroUsd: maxCostOf(message),
     idempotencyKey: request.idempotencyKey ?? idempotencyKeyOf(call),
     traceparent: traceparentOf(call),
-    extraWrite: webhook && !hidden ? await push.prepare(webhook, dialect, webhookFields[dialect]) : undefined,
+    extraWrite:
+      webhook && !hidden ? await push.prepare(webhook, dialect, webhookFields[dialect]) : request.extraWrite,
   });
   call.inFlight.release();
   if (sent.replayed) call.replyHeaders["idempotent-replayed"] = "true";
