@@ -15,7 +15,7 @@ const layers = [
   ["server/tasks"],
   ["server/push", "server/runtimes"],
   ["server/callers"],
-  ["server/a2a", "server/api", "server/backup", "server/telemetry", "server/triggers"],
+  ["server/a2a", "server/api", "server/backup", "server/chat", "server/telemetry", "server/triggers"],
   ["server/host"],
   ["server/cli", "server/main", "app"],
 ];

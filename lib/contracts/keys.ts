@@ -2,6 +2,7 @@ import { z } from "zod";
 import { card } from "./agents";
 import { budget, budgetInput } from "./budgets";
 import { httpUrl, id, label, microUsd } from "./fields";
+import { origin } from "./origin";
 import { amount, defineRoutes, instant, page, pageQuery, time } from "./route";
 import { wireRecord } from "./wire";
 
@@ -17,6 +18,11 @@ export const keyChange = z
     expiresAt: instant.nullable(),
     /** Empty for all of the agent's skills. */
     skillIds: z.array(label).max(100),
+    /** The origins whose pages may call with the key from a browser. */
+    allowedOrigins: z
+      .array(origin)
+      .max(100)
+      .transform((origins) => [...new Set(origins)]),
   })
   .partial();
 
@@ -45,6 +51,9 @@ export const key = z.object({
   heldMicroUsd: amount,
   requestsPerMinute: z.int().nullable(),
   skillIds: z.array(z.string()),
+  allowedOrigins: z.array(z.string()),
+  /** Set while the key has a chat link. */
+  chatLinkCreatedAt: time.nullable(),
   trustedIssuer: z
     .object({ issuer: z.string(), jwksUrl: z.string(), subject: z.string().nullable(), audience: z.string() })
     .nullable(),
@@ -114,7 +123,7 @@ export const keyRoutes = defineRoutes({
     method: "PATCH",
     path: "/keys/{id}",
     access: "member",
-    summary: "Change a key's name, customer, budget, rate, expiry or skills",
+    summary: "Change a key's name, customer, budget, rate, expiry, skills or allowed origins",
     body: keyChange,
     response: key,
     warns: true,
@@ -142,6 +151,22 @@ export const keyRoutes = defineRoutes({
     access: "viewer",
     summary: "The Card that the key's caller gets",
     response: card,
+  },
+  createChatLink: {
+    method: "POST",
+    path: "/keys/{id}/chat-link",
+    access: "member",
+    summary: "Give a key a chat link, in place of any that it has; its URL is shown this once",
+    response: key.extend({ url: z.string() }),
+    status: 201,
+    warns: true,
+  },
+  deleteChatLink: {
+    method: "DELETE",
+    path: "/keys/{id}/chat-link",
+    access: "member",
+    summary: "End a key's chat link",
+    response: key,
   },
   trustIssuer: {
     method: "PUT",

@@ -20,11 +20,31 @@ export const generateClient = () =>
     () => mustRun(process.execPath, ["scripts/generate-client.mjs"]),
   );
 
+/** esbuild's options for the chat page. It is written for React, and runs on Preact, which is a tenth of the size. */
+export const chatPage = {
+  absWorkingDir: root,
+  entryPoints: ["app/_chat/chat.css", { in: "app/_chat/main.tsx", out: "chat" }],
+  outdir: "dist/chat",
+  alias: { react: "preact/compat", "react-dom": "preact/compat" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+};
+
 export const buildServer = () =>
   whenStale(
     {
       title: "Building the server",
-      inputs: ["server", "lib", "scripts/lib/build.mjs", "package.json", "package-lock.json"],
+      inputs: [
+        "server",
+        "lib",
+        "app/_chat",
+        "app/_content/markdown.tsx",
+        "scripts/lib/build.mjs",
+        "package.json",
+        "package-lock.json",
+      ],
       output: "dist",
     },
     async () => {
@@ -42,6 +62,7 @@ export const buildServer = () =>
         format: "esm",
         target: "node20",
       });
+      await esbuild.build(chatPage);
       // All that is needed of a package of 70 MB: without them, PDFs lose their Chinese and Japanese text.
       await cp(installed("pdfjs-dist/cmaps"), join(root, "dist/cmaps"), { recursive: true });
       // Its helper process would otherwise live as long as the server that `npm start` goes on to run.

@@ -84,6 +84,8 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
     d.minutes
       ? `turned the inspector on for ${key(d)}, for ${d.minutes} min`
       : `turned the inspector off for ${key(d)}`,
+  "key.create-chat-link": (d) => `made a chat link for ${key(d)}`,
+  "key.delete-chat-link": (d) => `ended the chat link of ${key(d)}`,
   "key.trust-issuer": (d) => `made ${key(d)} trust an issuer${describeValues(d)}`,
   "key.distrust-issuer": (d) => `took the trusted issuer away from ${key(d)}`,
 

@@ -64,6 +64,7 @@ export const settings = z.object({
   BERTH_OIDC_ALLOW_UNVERIFIED_EMAIL: toggle(false),
   BERTH_DEV_USER_HEADER: toggle(false),
   BERTH_ALLOW_NETWORKS: networks.default([]),
+  BERTH_TRUSTED_PROXIES: networks.optional(),
 
   BERTH_LEASE_SECONDS: span(15),
   BERTH_DRAIN_SECONDS: span(30),
@@ -83,6 +84,8 @@ export const settings = z.object({
   BERTH_MAX_NESTING: whole(64, 8, 1000),
   BERTH_MAX_VALUES: whole(500_000, 100),
   BERTH_REQUESTS_PER_MINUTE: whole(6000),
+  BERTH_CHAT_VISITOR_MESSAGES: whole(20),
+  BERTH_CHAT_ADDRESS_MESSAGES: whole(60),
   BERTH_MAX_PARTS: whole(100),
   BERTH_MAX_STREAMS: whole(10_000),
   BERTH_MAX_QUEUED_TASKS: whole(10_000),

@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener } from "node:http";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import type { Dashboard } from "./dashboard";
-import { identify, secure } from "./headers";
+import { identify, noteAddress, secure } from "./headers";
 import { areaOf, rewrite, withSingleSlashes } from "./paths";
 import type { Handler } from "./published";
 import type { Services } from "./services";
@@ -41,7 +41,9 @@ export function dispatchRequests({ services, routes, dashboard, traffic }: Dispa
       log[level]({ requestId, method: request.method, path, status, ms: Math.round(ms) }, "Request");
     });
 
-    if (area !== "a2a") secure(request, response, area === "pages", config);
+    // The chat page may be framed, so it has headers of its own.
+    if (area === "chat") noteAddress(request, config);
+    else if (area !== "a2a") secure(request, response, area === "pages", config);
     if (dashboard && (area === "pages" || !config.BERTH_DIRECT_ROUTES)) {
       request.url = asked;
       dashboard.handle(request, response).catch((err) => {

@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { addressHeader, clientAddress } from "../callers/http/client-address";
 import type { Config } from "../core/config";
 
 /** Node keeps a request's headers twice, and its readers use both. */
@@ -18,6 +19,13 @@ export function identify(request: IncomingMessage): string {
   const id = randomUUID();
   setRequestHeader(request, "x-request-id", id);
   return id;
+}
+
+/** A handler sees no socket, so it is told in a header, which replaces any that was sent. */
+export function noteAddress(request: IncomingMessage, config: Config): void {
+  const forwardedFor = request.headers["x-forwarded-for"]?.toString();
+  const address = clientAddress(request.socket.remoteAddress, forwardedFor, config.BERTH_TRUSTED_PROXIES);
+  setRequestHeader(request, addressHeader, address);
 }
 
 function pagePolicy(nonce: string, { dev }: Config): string {

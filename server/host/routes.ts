@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { createCors } from "../callers/http/cors";
 import { hashToken } from "../core/secrets";
 import { areaOf, targetOf, type Area } from "./paths";
 import type { Handler } from "./published";
@@ -36,8 +37,10 @@ async function scrape({ config, metrics }: Services, request: Request): Promise<
 export function createRoutes(services: Services, traffic: Traffic): Handler {
   const onWeb = (handler: Handler) => (services.config.BERTH_ROLE === "worker" ? notFound : handler);
   const api = onWeb((request) => services.api.handle(request));
+  const cors = createCors(services);
   const handlers: Record<Area, Handler> = {
-    a2a: onWeb((request) => services.a2a.handle(request)),
+    a2a: onWeb(cors((request) => services.a2a.handle(request))),
+    chat: onWeb(services.chat),
     hooks: onWeb((request) => services.triggers.handle(request)),
     v1: api,
     auth: api,

@@ -3,6 +3,7 @@ import { createAuthenticator } from "../callers/auth/authenticator";
 import { encodePushPayload } from "../a2a/push-payload";
 import { createApi } from "../api/api";
 import { createCallers } from "../callers/callers";
+import { createChat } from "../chat/chat";
 import type { Config } from "../core/config";
 import { openCore, type Core } from "../core/core";
 import { createPush } from "../push/push";
@@ -40,6 +41,7 @@ async function assemble(core: Core) {
     waits: callers.waits,
     a2a,
     triggers,
+    chat: createChat(callers),
     api,
     metrics,
     /** Closes what lies beneath `a2a` and `api`, which the host closes earlier, as it drains. */

@@ -12,6 +12,7 @@ import type { Warn } from "../core/warnings";
 import { checkExpiry, newCardUrl, newSecret } from "./issue-key";
 import { setBilling } from "./key-billing";
 import { getKey } from "./read-keys";
+import { watchUnbounded } from "./unbounded";
 
 type Key = Awaited<ReturnType<typeof getKey>>;
 
@@ -22,6 +23,7 @@ const settingsOf = ({
   requestsPerMinute,
   expiresAt,
   skillIds,
+  allowedOrigins,
   trustedIssuer,
 }: Key) => ({
   name,
@@ -30,6 +32,7 @@ const settingsOf = ({
   requestsPerMinute,
   expiresAt,
   skillIds,
+  allowedOrigins,
   issuer: trustedIssuer?.issuer ?? null,
   jwksUrl: trustedIssuer?.jwksUrl ?? null,
   subject: trustedIssuer?.subject ?? null,
@@ -38,7 +41,7 @@ const settingsOf = ({
 const fromNow = (seconds: number) => (seconds > 0 ? new Date(Date.now() + seconds * 1000) : null);
 
 /** Locks a key, changes it, writes that down, and returns it as it then is. */
-const changeKey = (
+export const changeKey = (
   { db }: Core,
   actor: Actor,
   id: string,
@@ -66,8 +69,10 @@ export const updateKey = (core: Core, actor: Actor, id: string, change: KeyChang
   changeKey(core, actor, id, { action: "key.update", detail: change }, async (tx, key) => {
     const { customerId, budget, budgetMicroUsd, ...data } = change;
     checkExpiry(change, key);
+    const newlyUnbounded = await watchUnbounded(tx, { id });
     await tx.key.update({ where: { id }, data });
-    warn(await setBilling(tx, actor, key, { customerId, budget, budgetMicroUsd }));
+    const billing = await setBilling(tx, actor, key, { customerId, budget, budgetMicroUsd });
+    warn([...billing, ...(await newlyUnbounded())]);
   });
 
 export const revokeKey = (core: Core, actor: Actor, id: string) =>

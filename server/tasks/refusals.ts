@@ -24,6 +24,9 @@ export function describeShortfall({ limit, needed, owner = "key", renewsAt }: Sh
     : `The customer's lifetime budget does not cover ${sum}. The agent's owner can raise it.`;
 }
 
+/** Follows the shortfall in the status of a task that could not go on after a pause. */
+export const pausedAgain = "The task is paused again. Once that is covered, send it a new message.";
+
 export const unpaid = (shortfall: Shortfall): Stop => ({
   reason: "unpaid",
   text: describeShortfall(shortfall),

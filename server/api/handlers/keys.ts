@@ -12,6 +12,7 @@ import {
   trustIssuer,
   updateKey,
 } from "../../keys/change-key";
+import { createChatLink, deleteChatLink } from "../../keys/chat-link";
 import { issueKey } from "../../keys/issue-key";
 import { getKey, listKeys } from "../../keys/read-keys";
 import { strandedTriggers } from "../../triggers/trigger-keys";
@@ -64,6 +65,9 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
       const { agentId, skillIds } = await getKey(db, actor, id);
       return cardOf(deps, await versionOf(actor, agentId), skillIds);
     },
+
+    createChatLink: ({ actor, id, warn }) => applied(createChatLink(deps, actor, id, warn)),
+    deleteChatLink: ({ actor, id }) => applied(deleteChatLink(deps, actor, id)),
 
     trustIssuer: ({ actor, id, body, warn }) => applied(trustIssuer(deps, actor, id, body, warn)),
     distrustIssuer: ({ actor, id }) => applied(distrustIssuer(deps, actor, id)),

@@ -3,11 +3,12 @@ import type { Part } from "@/lib/content";
 import type { ShownPart } from "@/lib/contracts/timeline";
 import { noSuch, type Actor } from "../../accounts/actor";
 import { describeFile, storedIn } from "../../files/refs";
+import type { Engine } from "../../tasks/engine";
 import type { TaskEvent } from "../../tasks/events";
 import { attachment } from "../attachment";
 import type { ApiDeps } from "../handler";
 
-const fileOf = (part: Part) =>
+export const fileOf = (part: Part) =>
   part.raw === undefined ? storedIn(part).raw?.file : describeFile(part.raw, part.filename);
 
 export function showPart(part: Part): ShownPart {
@@ -37,7 +38,7 @@ async function findFile({ tasks }: ApiDeps, taskId: string, fileId: string): Pro
   }
 }
 
-async function bodyOf({ tasks: { files } }: ApiDeps, workspaceId: string, part: Part): Promise<BodyInit> {
+async function bodyOf({ files }: Engine, workspaceId: string, part: Part): Promise<BodyInit> {
   const ref = storedIn(part).raw;
   if (ref?.encoding !== "base64")
     return Buffer.from((await files.withContent(workspaceId, part)).raw ?? noSuch("file"), "base64");
@@ -45,13 +46,11 @@ async function bodyOf({ tasks: { files } }: ApiDeps, workspaceId: string, part: 
   return Readable.toWeb(Readable.from(chunks, { objectMode: false })) as ReadableStream;
 }
 
+/** Never under the type that the caller gave it: a browser might run that. */
+export const fileResponse = async (tasks: Engine, workspaceId: string, part: Part) =>
+  attachment(await bodyOf(tasks, workspaceId, part), part.filename || "file", "application/octet-stream");
+
 export async function downloadFile(deps: ApiDeps, { workspaceId }: Actor, id: string, fileId: string) {
   await deps.tasks.get({ workspaceId }, id);
-  const part = await findFile(deps, id, fileId);
-  // Never under the type that the caller gave it: a browser might run that.
-  return attachment(
-    await bodyOf(deps, workspaceId, part),
-    part.filename || "file",
-    "application/octet-stream",
-  );
+  return fileResponse(deps.tasks, workspaceId, await findFile(deps, id, fileId));
 }

@@ -7,7 +7,15 @@ import { isAhead, isLive } from "../../signing/key-validity";
 import type { Signing } from "../../signing/signing";
 import { identityHeader } from "../../signing/tokens";
 import { attribute } from "./attribution";
-import { honours, notAccepted, unauthenticated, type Caller, type Grant, type HeaderReader } from "./caller";
+import {
+  honours,
+  notAccepted,
+  secretIdOf,
+  unauthenticated,
+  type Caller,
+  type Grant,
+  type HeaderReader,
+} from "./caller";
 import { claimBySecret, claimOf, type Checks, type Claim } from "./credentials";
 import { verifyIdentity } from "./identity";
 import { createOutsideVerifier } from "./issuers";
@@ -27,10 +35,14 @@ export interface Authenticator {
   renew(caller: Pick<Caller, "keyId" | "grant" | "identity">): Promise<Caller>;
   /** Good for reading the Card and nothing else. Never from the cache. A bad Card token is `not-found`. */
   forCard(by: { cardToken: string } | { headers: HeaderReader }): Promise<Caller>;
+  /** Throws `unauthenticated`. It does not count as a request: `renew` does that. */
+  forChatLink(token: string): Promise<Caller>;
   /** Calls `onEnd` within a second of the caller losing its access, on any replica. Returns the way to stop. */
   watch(caller: Caller, onEnd: (error: BerthError) => void): () => void;
   /** Serves the OAuth 2.0 token endpoint. */
   issueToken(request: Request): Promise<Response>;
+  /** The key that a request is about, even if it will be refused. Never throws. */
+  keyOf(headers: HeaderReader, url: string): Promise<Key | null>;
   /** The key whose wire inspector wants this request, even if it will be refused. Never throws. */
   inspectedKeyId(headers: HeaderReader, url?: string): Promise<string | undefined>;
   /** Call it once a change to a key or an agent is committed, and the next request here sees it. */
@@ -86,6 +98,8 @@ export function createAuthenticator(deps: Core & { signing: Signing }): Authenti
     return { key, grant: {} };
   }
 
+  const keyOf = (headers: HeaderReader, url: string) => attribute(checks, headers, url).catch(() => null);
+
   const tokenEndpoint = createTokenEndpoint(log, async (client) => {
     const claim = await claimBySecret(checks, client.secret);
     if (claim.key?.id !== client.id) throw notAccepted();
@@ -124,10 +138,20 @@ export function createAuthenticator(deps: Core & { signing: Signing }): Authenti
       countCardRead(key);
       return callerOf(key, grant);
     },
+    async forChatLink(token) {
+      const hash = hashToken(token);
+      const found = await cache.find({ by: "chat", value: hash });
+      const { key, grant } = await proven(db, {
+        key: found,
+        prove: () => ({ chatLinkId: secretIdOf(hash) }),
+      });
+      return callerOf(key, grant);
+    },
     watch: revocations.watch,
     issueToken: async (request) => tokenEndpoint.fetch(request),
+    keyOf,
     async inspectedKeyId(headers, url = "") {
-      const key = await attribute(checks, headers, url).catch(() => null);
+      const key = await keyOf(headers, url);
       return key && isAhead(key.inspectUntil) ? key.id : undefined;
     },
     forget() {

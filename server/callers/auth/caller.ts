@@ -14,6 +14,8 @@ export interface Grant {
   secretId?: string;
   /** The session or API token that a playground token was fetched with, which must go on acting as a member. */
   sponsorId?: string;
+  /** The chat link that a visitor came by. */
+  chatLinkId?: string;
   /** The trusted issuer that vouched for the caller. */
   issuerId?: string;
   /** When the first of the tokens that were shown runs out, in milliseconds since the epoch. */
@@ -48,8 +50,12 @@ export const issuerIdOf = ({ issuer, jwksUrl, subject }: TrustedIssuer) =>
   JSON.stringify([issuer, jwksUrl, subject]);
 
 /** Whether the key still honours the grant. A token running out does not count: that ends no open stream. */
-export function honours(key: KeyValidity & { trustedIssuer: TrustedIssuer | null }, grant: Grant): boolean {
+export function honours(
+  key: KeyValidity & { trustedIssuer: TrustedIssuer | null; chatTokenHash: string | null },
+  grant: Grant,
+): boolean {
   if (!isLive(key)) return false;
+  if (grant.chatLinkId) return secretIdOf(key.chatTokenHash ?? "") === grant.chatLinkId;
   if (grant.issuerId) return key.trustedIssuer !== null && issuerIdOf(key.trustedIssuer) === grant.issuerId;
   return !grant.secretId || liveSecretHashes(key).some((hash) => secretIdOf(hash) === grant.secretId);
 }

@@ -81,6 +81,8 @@ export function claimOf(checks: Checks, headers: HeaderReader): Promise<Claim> {
   if (token.startsWith(tokenPrefixes.key)) return claimBySecret(checks, token);
   if (token.startsWith(tokenPrefixes.card))
     throw unauthenticated("That is the token of a Card URL, which only reads the Card. Send the key.");
+  if (token.startsWith(tokenPrefixes.chat))
+    throw unauthenticated("That is the token of a chat link, which only opens its page. Send the key.");
   if (token.startsWith(tokenPrefixes.api))
     throw unauthenticated("That is a token of the management API. Send a key of the agent.");
 

@@ -6,8 +6,9 @@ import { validityColumns } from "../../signing/key-validity";
 /** With the time that a query takes, a change made on another replica shows here within a second. */
 const freshForMs = 750;
 
-/** A secret or a Card token is looked up by its hash. */
-export type Lookup = { by: "id" | "secret" | "card"; value: string } | { by: "audience"; value: string[] };
+/** A secret or a token is looked up by its hash. */
+export type Lookup =
+  { by: "id" | "secret" | "card" | "chat"; value: string } | { by: "audience"; value: string[] };
 
 function whereOf({ by, value }: Lookup): Prisma.KeyWhereInput {
   switch (by) {
@@ -17,6 +18,8 @@ function whereOf({ by, value }: Lookup): Prisma.KeyWhereInput {
       return { OR: [{ secretHash: value }, { previousSecretHash: value }] };
     case "card":
       return { cardTokenHash: value };
+    case "chat":
+      return { chatTokenHash: value };
     case "audience":
       return { trustedIssuer: { audience: { in: value } } };
   }
@@ -32,6 +35,8 @@ export async function loadKey(db: Db, lookup: Lookup) {
       workspaceId: true,
       requestsPerMinute: true,
       skillIds: true,
+      allowedOrigins: true,
+      chatTokenHash: true,
       inspectUntil: true,
       trustedIssuer: true,
       agent: { select: { id: true, version: true } },

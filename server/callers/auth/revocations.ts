@@ -19,7 +19,7 @@ export function watchRevocations({ db, log }: Pick<Core, "db" | "log">) {
     const watched = [...watchers];
     const rows = await db.key.findMany({
       where: { id: { in: [...new Set(watched.map(({ caller }) => caller.keyId))] } },
-      select: { id: true, ...validityColumns, trustedIssuer: true },
+      select: { id: true, ...validityColumns, trustedIssuer: true, chatTokenHash: true },
     });
     const keys = new Map(rows.map((key) => [key.id, key]));
     const error = unauthenticated("The credential has been revoked or replaced, or its key has expired.");

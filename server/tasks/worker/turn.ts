@@ -4,7 +4,7 @@ import { describeError } from "../../core/errors";
 import { throughOutage } from "../../core/outage";
 import type { TaskChange } from "../change";
 import type { EngineDeps } from "../deps";
-import { describeShortfall, fault, unpaid } from "../refusals";
+import { describeShortfall, fault, pausedAgain, unpaid } from "../refusals";
 import { LimitReached } from "../runtime";
 import { finishTurn, setStatus, stop, type Report } from "../transitions";
 import type { Slot } from "./scheduler";
@@ -86,7 +86,6 @@ function endEarly(change: TaskChange, error: unknown, report: Report): void {
   else if (!wasPaused || origin.parentId) stop(change, unpaid(error.shortfall), report);
   else {
     // The money looked enough when the pause ended. All that the task has done is kept for when it is.
-    const advice = "The task is paused again. Once that is covered, send it a new message.";
-    setStatus(change, "input-required", [{ text: `${describeShortfall(error.shortfall)} ${advice}` }]);
+    setStatus(change, "input-required", [{ text: `${describeShortfall(error.shortfall)} ${pausedAgain}` }]);
   }
 }
