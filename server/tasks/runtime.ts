@@ -3,6 +3,7 @@ import type { Artifact, Identity, Json, Message, Part } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { AgentVersion } from "../agents/versions";
 import type { TokenCounts } from "../billing/account";
+import type { Shortfall } from "./events";
 
 export interface ToolCall {
   callId: string;
@@ -30,7 +31,43 @@ export type Note =
   | ({ kind: "tool-call"; providerData?: Json } & ToolCall)
   | ({ kind: "tool-result"; callId: string; tool: string } & ToolResult)
   | ({ kind: "reasoning" } & Reasoning)
-  | { kind: "memo"; name: string; value: Json };
+  | { kind: "memo"; name: string; value: Json }
+  /** What a module's `once` gave. */
+  | { kind: "once"; name: string; value?: Json }
+  /** What came of a module's model call, which `name` is the key of. */
+  | { kind: "model-reply"; name: string; value: ModelResult }
+  /** A module's `run` stopped to wait here, in the step `at`. `shown`: it had yielded something before. */
+  | { kind: "wait"; name: string; at: string; shown: boolean };
+
+export type ModelResult =
+  | {
+      text: string;
+      /** `length`: the text was cut off at the limit on output tokens. */
+      ending: "finished" | "length";
+      usage: { inputTokens: number; outputTokens: number };
+    }
+  /** `refused`: for what it was asked. The message is then fit for the caller. */
+  | { error: string; refused?: boolean };
+
+/** How a metered call ended. One with an `error` is free, and one without `usage` is charged an estimate. */
+export interface CallEnd {
+  usage?: TokenCounts;
+  /** Of all that the model wrote. */
+  outputBytes: number;
+  error?: string;
+  /** Stored for good, in the commit that charges. */
+  note?: Note;
+}
+
+/** Holds and charges for model calls beside a turn's steps. Any number may be under way. */
+export interface Meter {
+  /** Resolves once the money is held, with the function that ends the call. Throws Unpaid or LimitReached. */
+  begin(call: {
+    model: string;
+    inputTokens: number;
+    maxOutputTokens: number;
+  }): Promise<(end: CallEnd) => Promise<void>>;
+}
 
 /** The owner's word on one tool call. */
 export interface Approval {
@@ -98,11 +135,17 @@ export interface StepInput {
   /** Those of the tasks named in `referenceTaskIds` that belong to the same key. */
   referencedTasks(): Promise<TaskResult[]>;
   /**
-   * Runs a child task until it ends or asks something. Call it for one child at a time. A step that is run
-   * again and delegates the same again gets the same child. A `callId` names the call for the whole task
-   * instead, and says that the step may be handed over while it waits.
+   * Runs a child task until it ends or asks something. Call it for one child at a time. A call with the
+   * `callId` of an earlier one gets the same child. Unless it `staysPut`, the step may be handed over while it waits.
    */
-  delegate(delegation: Delegation, callId?: string): Promise<DelegationResult>;
+  delegate(
+    delegation: Delegation,
+    callId: string,
+    options?: { staysPut: boolean },
+  ): Promise<DelegationResult>;
+  meter: Meter;
+  /** Ends the turn as if the step had thrown this, for work that goes on beside its generator. */
+  abort(error: unknown): void;
 }
 
 /** How a step ends. The engine charges for the step as soon as it hears this. */
@@ -111,11 +154,16 @@ export type Outcome =
   | { type: "complete"; reply?: Part[] }
   | { type: "ask"; question: Part[] }
   | { type: "await-approval"; call: ToolCall }
+  /** Another step follows at `until` (ISO 8601), or when a message comes. Until then the turn has no worker. */
+  | { type: "sleep"; until: string }
   | { type: "reject"; reason: string };
 
 export type RuntimeEvent =
-  /** Streams into the step's text artifact, or into the one named. Deltas are joined before they are stored. */
-  | { type: "text"; text: string; artifact?: { artifactId: string; name?: string } }
+  /**
+   * Streams into the step's text artifact, or into the one named. Deltas are joined before they are stored.
+   * With `append`, it adds to what an earlier step put there.
+   */
+  | { type: "text"; text: string; artifact?: { artifactId: string; name?: string }; append?: boolean }
   /** Adds an artifact, replaces the one with its id, or with `append` adds to it. */
   | {
       type: "artifact";
@@ -155,3 +203,10 @@ export interface Runtime {
 
 /** Thrown by a runtime at a limit of the agent's own. The task fails with this message, and pays for its tokens. */
 export class LimitReached extends Error {}
+
+/** The money for a model call could not be held. */
+export class Unpaid extends Error {
+  constructor(readonly shortfall: Shortfall) {
+    super(`The ${shortfall.limit} is too small.`);
+  }
+}

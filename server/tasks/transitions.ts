@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Message, Part } from "@/lib/content";
 import { isEnded, type TaskState } from "@/lib/task-state";
 import { heldBy, type StepOutcome, type Usage } from "../billing/account";
-import { chargeStep, estimateUsage, noUsage, refundTurn } from "../billing/pricing";
+import { chargeCall, chargeStep, estimateCall, estimateUsage, noUsage, refundTurn } from "../billing/pricing";
 import type { TaskChange } from "./change";
 import type { Shortfall, StopReason } from "./events";
 import type { Outcome } from "./runtime";
@@ -35,6 +35,7 @@ const stoppedState = {
 
 const bookedAs = {
   continue: "continue",
+  sleep: "continue",
   complete: "complete",
   ask: "pause",
   "await-approval": "pause",
@@ -64,11 +65,31 @@ export const committedBy = (task: Task) => receiptOf(task).costMicroUsd + heldBy
 export const roomUnderCap = (task: Task) =>
   task.maxCost === null ? Infinity : task.maxCost - committedBy(task);
 
+const runningStep = ({ origin, turn, steps }: Task) => ({ taskId: origin.id, turn, step: steps + 1 });
+
+const spareFor = (task: Task, report?: Report) => Math.min(report?.budgetLeft ?? 0, roomUnderCap(task));
+
 function charge(task: Task, outcome: StepOutcome, report?: Report) {
-  const { origin, account, turn, steps, stepBytes } = task;
-  const usage = report?.usage ?? estimateUsage(account, stepBytes);
-  const spare = Math.min(report?.budgetLeft ?? 0, roomUnderCap(task));
-  return chargeStep(account, { taskId: origin.id, turn, step: steps + 1 }, usage, outcome, spare);
+  const usage = report?.usage ?? estimateUsage(task.account, task.stepBytes);
+  return chargeStep(task.account, runningStep(task), usage, outcome, spareFor(task, report));
+}
+
+/** Charges for a metered call that is open: what was reported, or else an estimate from the bytes that it wrote. */
+export function endCall(change: TaskChange, callId: string, outputBytes: number, report?: Report): void {
+  const { task } = change;
+  const hold = task.account.calls?.[callId];
+  if (!hold) return;
+  const usage = report?.usage ?? estimateCall(hold, outputBytes);
+  const entries = chargeCall(hold, runningStep(task), callId, usage, spareFor(task, report));
+  change.add({ type: "charged", callId, entries });
+}
+
+/** Nobody here knows what they have written, so they share what the task has put out since each began. */
+function cutCallsShort(change: TaskChange): void {
+  const { account, outputBytes } = change.task;
+  const calls = Object.entries(account.calls ?? {});
+  for (const [callId, hold] of calls)
+    endCall(change, callId, Math.max(0, outputBytes - hold.outputBytes) / calls.length);
 }
 
 /** Charges for the step, and records how it ended. */
@@ -78,6 +99,10 @@ export function endStep(change: TaskChange, outcome: Outcome, report: Report): v
   if (outcome.type === "ask" && origin.hidden && !origin.parentId)
     outcome = { type: "complete", reply: outcome.question };
   change.add({ type: "step", outcome, entries: charge(change.task, bookedAs[outcome.type], report) });
+  if (outcome.type !== "sleep") return;
+  // In the step's own commit, so that no crash comes between. A message that is waiting wakes it at once.
+  const isDue = change.task.inbox.length > 0 || outcome.until <= change.at;
+  change.add({ type: "queued", notBefore: isDue ? undefined : outcome.until, sleep: true });
 }
 
 /**
@@ -132,7 +157,10 @@ export function voidStep(change: TaskChange): void {
 export function stop(change: TaskChange, { text, ...why }: Stop, report?: Report): void {
   if (change.task.status.state === "working") {
     if (why.reason === "fault") writeOffTurn(change);
-    else change.add({ type: "step", entries: charge(change.task, "stopped", report) });
+    else {
+      cutCallsShort(change);
+      change.add({ type: "step", entries: charge(change.task, "stopped", report) });
+    }
   }
   setStatus(change, stoppedState[why.reason], text === undefined ? undefined : [{ text }], why);
 }

@@ -1,7 +1,7 @@
 import type { Artifact } from "@/lib/content";
 import type { Config } from "../../core/config";
 import type { TaskEvent } from "../events";
-import { LimitReached } from "../runtime";
+import { LimitReached, type Note } from "../runtime";
 
 type Chunk = Extract<TaskEvent, { type: "artifact" }>;
 type Heading = Pick<Artifact, "artifactId" | "name">;
@@ -49,9 +49,9 @@ export class Output {
     return this.pending.length;
   }
 
-  text(heading: Heading, delta: string): void {
+  text(heading: Heading, delta: string, append = false): void {
     this.count(Buffer.byteLength(delta));
-    const stream = this.streams.get(heading.artifactId) ?? { started: false, carry: "" };
+    const stream = this.streams.get(heading.artifactId) ?? { started: append, carry: "" };
     this.streams.set(heading.artifactId, stream);
     const whole = stream.carry + delta;
     const end = /[\ud800-\udbff]/.test(whole.slice(-1)) ? whole.length - 1 : whole.length;
@@ -74,9 +74,14 @@ export class Output {
 
   /** For what can wait for the next write. */
   keep(event: Extract<TaskEvent, { type: "note" }>): void {
-    if (!event.input) this.count(bytesOf(event.note));
+    if (!event.input) this.countNote(event.note);
     this.push(event);
     this.flushLater();
+  }
+
+  /** Throws if the note takes the task past its limit. */
+  countNote(note: Note): void {
+    this.count(bytesOf(note));
   }
 
   /** Flags the last chunk of each text that is streaming. */

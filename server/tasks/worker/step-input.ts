@@ -1,12 +1,23 @@
-import { hash } from "node:crypto";
-import { stringify } from "safe-stable-stringify";
 import type { AgentVersion } from "../../agents/versions";
 import { throughOutage } from "../../core/outage";
 import { allButRaw, storedSize } from "../../files/refs";
-import type { Delegation, StepInput } from "../runtime";
+import { createMeter } from "../meter";
+import type { Meter, StepInput } from "../runtime";
 import { delegate } from "./delegate";
 import { earlierTasks, referencedTasks } from "./memory";
 import type { Turn } from "./turn";
+
+/** Its writes are the turn's own: in order with the output, and under the lease. */
+const meterOfWorker = ({ deps, writer }: Turn, agent: AgentVersion): Meter =>
+  createMeter(deps, agent, {
+    keyId: writer.task.origin.keyId,
+    leased: true,
+    write: (revise) => writer.write(revise),
+    prepare(note) {
+      writer.output.countNote(note);
+      return writer.storeFiles(note);
+    },
+  });
 
 /** What a runtime is given, with the files of its task. `release` says that they no longer count as in flight. */
 export async function stepInput(
@@ -27,15 +38,6 @@ export async function stepInput(
   const withContent = <Results>(results: Results) =>
     throughOutage(() => deps.files.withContent(agent.workspaceId, results, { only, signal }), signal);
 
-  const digests: string[] = [];
-
-  /** The same for the same delegation when the step is run again, and another each time that one run repeats it. */
-  function callIdOf(delegation: Delegation): string {
-    const digest = hash("sha256", stringify(delegation), "base64url").slice(0, 22);
-    digests.push(digest);
-    return [task.turn, task.steps + 1, digest, digests.filter((each) => each === digest).length].join(":");
-  }
-
   const input: StepInput = {
     taskId: task.origin.id,
     contextId: task.origin.contextId,
@@ -50,17 +52,13 @@ export async function stepInput(
     earlierTasks: () => throughOutage(() => earlierTasks(deps, task), signal),
     referencedTasks: () =>
       throughOutage(() => referencedTasks(deps, task.origin.keyId, messages), signal).then(withContent),
-    delegate(delegation, callId) {
+    delegate(delegation, callId, options) {
       // The child may need the very room that this step's files take.
       release();
-      const isNamed = typeof callId === "string";
-      return delegate(
-        turn,
-        delegation,
-        isNamed ? callId : callIdOf(delegation),
-        isNamed ? orDraining() : signal,
-      ).then(withContent);
+      return delegate(turn, delegation, callId, options?.staysPut ? signal : orDraining()).then(withContent);
     },
+    meter: meterOfWorker(turn, agent),
+    abort: (error) => writer.abort(error),
   };
   return { input, release };
 }

@@ -1,60 +1,30 @@
 import { v5 as uuidFrom } from "uuid";
 import type { AgentVersion } from "../../agents/versions";
-import { tokenDetails, type TokenCounts, type Usage } from "../../billing/account";
-import { findBudgetLeft, isOverBudget } from "../../billing/balances";
+import type { Usage } from "../../billing/account";
 import { holdFor } from "../../billing/pricing";
 import type { TaskChange } from "../change";
 import type { EngineDeps } from "../deps";
-import type { Shortfall } from "../events";
+import { holdMoney, usageOf, withinBudget } from "../meter";
 import type { Outcome, RuntimeEvent } from "../runtime";
-import { agentMessage, committedBy, endStep, roomUnderCap, type Report } from "../transitions";
+import { agentMessage, endStep, type Report } from "../transitions";
 import { artifactsOf } from "../view";
 import { stepInput } from "./step-input";
 import type { Turn } from "./turn";
 import type { Writer } from "./writer";
 
-/** The money for a model call could not be held. */
-export class Unpaid extends Error {
-  constructor(readonly shortfall: Shortfall) {
-    super(`The ${shortfall.limit} is too small.`);
-  }
-}
-
 /** After so many events a runtime waits, so that one which never does cannot starve the replica or fill its memory. */
 const burst = 1000;
 
-const isTokenCount = (count: number) => Number.isInteger(count) && count >= 0 && count <= 10_000_000;
-
-function usageOf(counts: TokenCounts): Usage | undefined {
-  const { inputTokens, outputTokens } = counts;
-  if (![inputTokens, outputTokens].every(isTokenCount)) return undefined;
-  const usage: Usage = { inputTokens, outputTokens, estimated: false };
-  for (const detail of tokenDetails) {
-    const count = counts[detail];
-    if (count && isTokenCount(count)) usage[detail] = count;
-  }
-  return usage;
-}
-
-/**
- * Commits a change that charges for a step. Usage may come to more than was held, and only the database knows
- * whether the budget allows that. So it is tried in full, then with what is left, and at last within the hold.
- */
-export async function charge(
+/** Commits a change that charges for a step. */
+export const charge = (
   { db }: EngineDeps,
   writer: Writer,
   usage: Usage | undefined,
   revise: (change: TaskChange, report: Report) => void,
-): Promise<TaskChange> {
-  for (let budgetLeft = Infinity, tries = 1; ; tries++) {
-    try {
-      return await writer.writeLast((change) => revise(change, { usage, budgetLeft }));
-    } catch (error) {
-      if (!isOverBudget(error) || budgetLeft === 0) throw error;
-      budgetLeft = tries < 4 ? await findBudgetLeft(db, writer.task.origin.keyId).catch(() => 0) : 0;
-    }
-  }
-}
+): Promise<TaskChange> =>
+  withinBudget(db, writer.task.origin.keyId, (budgetLeft) =>
+    writer.writeLast((change) => revise(change, { usage, budgetLeft })),
+  );
 
 /** One call of a runtime, whose events it turns into the task's. */
 export class Step {
@@ -112,6 +82,7 @@ export class Step {
         return output.text(
           event.artifact ?? { artifactId: (this.answerId ??= this.newArtifactId()), name: "answer" },
           event.text,
+          event.append,
         );
       case "artifact": {
         const artifact = { ...event.artifact, artifactId: event.artifact.artifactId ?? this.newArtifactId() };
@@ -155,16 +126,7 @@ export class Step {
     const { priceMicroUsd, maxOutputTokens } = this.agent.spec;
     if (writer.task.account.stepHold) throw new Error("The runtime reserved twice in one step.");
     const hold = holdFor(priceMicroUsd, Math.max(0, Math.ceil(inputTokens)), maxOutputTokens);
-    const over = (limit: Shortfall["limit"]) =>
-      new Unpaid({ limit, needed: committedBy(writer.task) + hold.amount });
-    try {
-      await writer.write((change) => {
-        if (hold.amount > Math.max(0, roomUnderCap(change.task))) throw over("cap");
-        change.add({ type: "held", hold });
-      });
-    } catch (error) {
-      throw isOverBudget(error) ? over("budget") : error;
-    }
+    await holdMoney((revise) => writer.write(revise), { type: "held", hold });
   }
 
   private async end(given: Outcome): Promise<void> {
