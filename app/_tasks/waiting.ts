@@ -15,6 +15,11 @@ export function describeWaiting(waiting: Waiting): { title: string; detail: stri
         title: "Waiting for its agent",
         detail: `The agent runs at most ${plural(waiting.limit, "turn")} at once. The limit is in the agent's editor.`,
       };
+    case "sleep":
+      return {
+        title: "Sleeping",
+        detail: `It goes on at ${new Date(waiting.until).toLocaleString()}, or when a message comes. Until then it uses no worker.`,
+      };
     case "back-off":
       return {
         title: "Waiting to try again",

@@ -1,6 +1,7 @@
 import {
   ArrowRightLeft,
   Brain,
+  CheckCheck,
   CircleDashed,
   Coins,
   Cpu,
@@ -9,6 +10,7 @@ import {
   Inbox,
   LifeBuoy,
   MessageSquare,
+  Moon,
   Package,
   Play,
   ShieldCheck,
@@ -55,7 +57,20 @@ const sum = (entries: EntryOf<"step">["entries"]) =>
 
 const held = (amount: number) => amount > 0 && `${formatMicroUsd(amount)} held`;
 
-export function describe({ entry, end, turn, step, goesOn }: TimelineRow, task: TaskDetail): Description {
+/** One that a module or a remote agent made, and that is charged by itself. */
+function describeMeteredCall(entry: EntryOf<"held">, { end, reply }: TimelineRow): Description {
+  const call = { icon: Cpu, tone: "info", title: "Model call" } as const;
+  if (end?.type !== "charged") return { ...call, notes: [entry.model, held(entry.amountMicroUsd)] };
+  if (end.error) return { ...call, tone: "bad", notes: [entry.model, "failed, and free"], body: end.error };
+  return {
+    ...call,
+    notes: [entry.model, `charged ${formatMicroUsd(sum(end.entries))}`, ...end.entries.map(formatTokens)],
+    body: reply && data("Reply", reply.value),
+  };
+}
+
+export function describe(row: TimelineRow, task: TaskDetail): Description {
+  const { entry, end, turn, step, goesOn } = row;
   switch (entry.type) {
     case "opened":
       return { icon: CircleDashed, title: "Submitted", notes: [held(entry.priceMicroUsd)] };
@@ -73,6 +88,10 @@ export function describe({ entry, end, turn, step, goesOn }: TimelineRow, task: 
         ? { icon: Play, title: `Turn ${turn} goes on`, notes: [`step ${step}`] }
         : { icon: Play, title: `Turn ${turn}`, notes: [`version ${entry.version}`] };
     case "queued":
+      if (entry.sleep) {
+        const until = entry.notBefore && `until ${new Date(entry.notBefore).toLocaleString()}`;
+        return { icon: Moon, title: "Sleep", notes: [until ?? "over at once"] };
+      }
       return entry.notBefore
         ? {
             icon: Hourglass,
@@ -82,6 +101,7 @@ export function describe({ entry, end, turn, step, goesOn }: TimelineRow, task: 
     case "read":
       return { icon: Inbox, title: `Read ${plural(entry.count, "new message")}` };
     case "held":
+      if (entry.callId) return describeMeteredCall(entry, row);
       return {
         icon: Cpu,
         tone: "info",
@@ -126,6 +146,14 @@ export function describe({ entry, end, turn, step, goesOn }: TimelineRow, task: 
       };
     case "memo":
       return { icon: StickyNote, title: "Note", notes: [entry.name], body: data("Value", entry.value) };
+    case "once":
+      return {
+        icon: CheckCheck,
+        tone: "info",
+        title: entry.name,
+        notes: ["done once"],
+        body: entry.value !== undefined && data("Result", entry.value),
+      };
     case "step":
       return {
         icon: Coins,

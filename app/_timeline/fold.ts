@@ -7,9 +7,13 @@ export type EntryOf<Type extends TimelineEntry["type"]> = Extract<TimelineEntry,
 
 export interface TimelineRow {
   id: string;
-  entry: Exclude<TimelineEntry, { type: "voided" }> | ({ type: "delivery"; at: string } & Delivery);
+  entry:
+    | Exclude<TimelineEntry, { type: "voided" | "charged" | "wait" | "model-reply" }>
+    | ({ type: "delivery"; at: string } & Delivery);
   /** The last entry of something that took time: an artifact's last chunk, a tool's result, a step's end. */
   end?: TimelineEntry;
+  /** What a module was given by its model call. */
+  reply?: EntryOf<"model-reply">;
   turn: number;
   step: number;
   /** A claim that takes up a turn which had begun. */
@@ -26,6 +30,9 @@ function spanOf(entry: TimelineEntry): { name: string; joins: boolean } | undefi
     case "tool-call":
     case "tool-result":
       return { name: `call ${entry.callId}`, joins: entry.type === "tool-result" };
+    case "held":
+    case "charged":
+      return entry.callId ? { name: `model ${entry.callId}`, joins: entry.type === "charged" } : undefined;
     case "child":
       return { name: `child ${entry.childId}`, joins: !!entry.receipt };
     default:
@@ -33,7 +40,9 @@ function spanOf(entry: TimelineEntry): { name: string; joins: boolean } | undefi
   }
 }
 
-const shownByStep = ["held", "artifact", "reasoning"];
+/** A metered call that has finished stays. */
+const isVoidable = ({ entry, end }: TimelineRow) =>
+  ["held", "artifact", "reasoning"].includes(entry.type) && end?.type !== "charged";
 
 export function foldTimeline(
   entries: readonly TimelineEntry[],
@@ -50,8 +59,8 @@ export function foldTimeline(
   let queued = false;
 
   for (const entry of entries) {
-    // The model runtime's own bookkeeping. The call's row says all of it.
-    if (entry.type === "memo" && entry.name === "tool-started") continue;
+    // A runtime's own bookkeeping. The row of the call, the sleep or the pause says all of it.
+    if (entry.type === "wait" || (entry.type === "memo" && entry.name === "tool-started")) continue;
 
     // These take the interrupted step back. Its own rows stay, and are about to be marked void.
     if (entry.type === "artifact" && previous?.type === "recovered") {
@@ -60,9 +69,12 @@ export function foldTimeline(
         row.entry = { ...row.entry, artifact: entry.artifact };
       continue;
     }
+    const reply = previous?.type === "model-reply" ? previous : undefined;
     previous = entry;
+    // It is stored just before the charge for its call.
+    if (entry.type === "model-reply") continue;
     if (entry.type === "voided") {
-      for (const row of rows.slice(stepStart)) row.voided = shownByStep.includes(row.entry.type);
+      for (const row of rows.slice(stepStart)) row.voided = isVoidable(row);
       continue;
     }
 
@@ -72,11 +84,14 @@ export function foldTimeline(
     if (entry.type === "child" && !entry.receipt && begun && !begun.end) continue;
     if (begun && span.joins) {
       begun.end = entry;
+      if (reply) begun.reply = reply;
       if (begun.entry.type === "artifact" && entry.type === "artifact") {
         begun.entry = { ...begun.entry, artifact: appendChunk(begun.entry.artifact, entry.artifact) };
       }
       continue;
     }
+
+    if (entry.type === "charged") continue;
 
     const goesOn = entry.type === "claimed" && queued;
     if (entry.type === "claimed" && !goesOn) [turn, step, stepStart] = [turn + 1, 1, rows.length];
@@ -84,7 +99,7 @@ export function foldTimeline(
     const row: TimelineRow = { id: String(entry.seq), entry, turn, step, ...(goesOn && { goesOn }) };
     rows.push(row);
     if (span) spans.set(span.name, row);
-    if (entry.type === "claimed" || entry.type === "held") running = row;
+    if (entry.type === "claimed" || (entry.type === "held" && !entry.callId)) running = row;
     if (entry.type === "step") {
       if (running) running.end = entry;
       [running, step, stepStart] = [undefined, step + 1, rows.length];

@@ -24,8 +24,9 @@ import { formatTokens, shortId } from "../_ui/format";
 import { Table, TwoLines, type Column } from "../_ui/table";
 import { Time } from "../_ui/time";
 
-function Reason({ kind, turn, step }: LedgerEntry) {
+function Reason({ kind, turn, step, outcome }: LedgerEntry) {
   if (kind === "refund") return <Badge tone="warn">Refund</Badge>;
+  if (step === null && outcome === "continue") return `Turn ${turn}, model call`;
   return step === null ? "Task price" : `Turn ${turn}, step ${step}`;
 }
 

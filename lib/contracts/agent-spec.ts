@@ -68,6 +68,14 @@ export const moduleRuntime = z.object({
   options: z.record(z.string(), z.json()).optional(),
 });
 
+const allowedModels = z
+  .array(z.object({ providerId: id, model: label }))
+  .max(32)
+  .refine(
+    (models) => new Set(models.map(({ model }) => model)).size === models.length,
+    "Must name each model once, since the agent asks for it by name",
+  );
+
 /** One version of an agent. It never holds a credential. */
 export const agentSpec = z.object({
   name: label,
@@ -76,6 +84,8 @@ export const agentSpec = z.object({
   skills: z.array(skill).max(100).default([]),
   priceMicroUsd: price.prefault({}),
   maxOutputTokens: z.int().min(1).max(1_000_000).default(4096),
+  /** What a module or a remote agent may call, at the agent's token prices. The first is the default. */
+  models: allowedModels.optional(),
   /** What becomes of a turn whose worker dies: it fails and is refunded, or goes on from its last paid step. */
   onCrash: word(["fail", "resume"]).default("fail"),
   /** On all replicas together. Further tasks wait. */

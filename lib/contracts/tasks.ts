@@ -12,6 +12,7 @@ const waiting = z.discriminatedUnion("reason", [
   /** Its agent is running `maxConcurrentTurns` turns. */
   z.object({ reason: z.literal("agent-limit"), limit: z.int() }),
   /** Its last worker was lost. */
+  z.object({ reason: z.literal("sleep"), until: z.iso.datetime() }),
   z.object({ reason: z.literal("back-off"), until: z.iso.datetime() }),
 ]);
 

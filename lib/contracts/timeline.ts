@@ -60,13 +60,14 @@ export const timelineEntry = z.discriminatedUnion("type", [
   entry("message", { message }),
   /** A worker begins a turn, or after `queued` goes on with it. */
   entry("claimed", { version: z.int() }),
-  /** The turn waits for another worker: after a hand-over, or until `notBefore` after a recovery. */
-  entry("queued", { notBefore: z.iso.datetime().optional() }),
+  /** The turn waits for another worker: after a hand-over, or until `notBefore` after a recovery or in a `sleep`. */
+  entry("queued", { notBefore: z.iso.datetime().optional(), sleep: z.boolean().optional() }),
   /** What the interrupted step had shown is taken back. */
   entry("voided", {}),
   entry("read", { count: z.int() }),
-  /** A model call begins. */
-  entry("held", { amountMicroUsd: z.int() }),
+  /** A model call begins. With `callId` it is a metered call, which `charged` ends. */
+  entry("held", { amountMicroUsd: z.int(), callId: z.string().optional(), model: z.string().optional() }),
+  entry("charged", { callId: z.string(), entries: ledgerRows, error: z.string().optional() }),
   entry("artifact", { artifact, append: z.boolean().default(false), lastChunk: z.boolean().default(false) }),
   entry("tool-call", toolCall.shape),
   entry("tool-result", {
@@ -79,6 +80,12 @@ export const timelineEntry = z.discriminatedUnion("type", [
   /** What a model thought. Callers never see it. */
   entry("reasoning", { text: z.string() }),
   entry("memo", { name: z.string(), value: json }),
+  /** A module's `once` has finished. */
+  entry("once", { name: z.string(), value: json.optional() }),
+  /** What came of a module's model call. */
+  entry("model-reply", { name: z.string(), value: json }),
+  /** A module stops for a sleep, an approval or an answer. */
+  entry("wait", { name: z.string() }),
   /** A step is over and paid for. Its outcome is null if it was cut short. */
   entry("step", { outcome: z.string().nullable(), entries: ledgerRows }),
   entry("refunded", { entries: ledgerRows }),

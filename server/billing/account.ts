@@ -33,6 +33,14 @@ export interface Hold {
   rates: Rates;
 }
 
+/** Money set aside for a metered call: a model call beside the step, of which several may be under way. */
+export interface CallHold extends Hold {
+  /** The task's worker makes the call, so it cannot outlive that worker. */
+  leased?: true;
+  /** What the task's output had come to when the call began. */
+  outputBytes: number;
+}
+
 /** `stopped`: by a cancel or a limit. `fault`: through no doing of the caller's. */
 export type StepOutcome = "continue" | "pause" | "complete" | "reject" | "stopped" | "fault";
 
@@ -54,23 +62,44 @@ export interface Account {
   /** The task's own price, until it is charged or released. */
   priceHeld: number;
   stepHold: Hold | null;
+  /** By the id of the call. */
+  calls?: Record<string, CallHold>;
   entries: LedgerRow[];
 }
 
 export const openAccount = (price: number): Account => ({ priceHeld: price, stepHold: null, entries: [] });
 
-export const heldBy = (account: Account) => account.priceHeld + (account.stepHold?.amount ?? 0);
+export const heldBy = ({ priceHeld, stepHold, calls = {} }: Account) =>
+  Object.values(calls).reduce((sum, { amount }) => sum + amount, priceHeld + (stepHold?.amount ?? 0));
 
 export const withHold = (account: Account, stepHold: Hold): Account => ({ ...account, stepHold });
 
-/** Books a step's rows, and releases the holds that they take the place of. */
+export const withCall = (account: Account, callId: string, hold: CallHold): Account => ({
+  ...account,
+  calls: { ...account.calls, [callId]: hold },
+});
+
+/** Books a metered call's rows in the place of its hold. */
+export function withCallRows(account: Account, callId: string, entries: LedgerRow[]): Account {
+  const { [callId]: _, ...calls } = account.calls ?? {};
+  return { ...account, calls, entries: [...account.entries, ...entries] };
+}
+
+/** Books a step's rows, and releases the holds that they take the place of. A call that is still open is free. */
 export const withRows = (account: Account, entries: LedgerRow[]): Account => ({
   priceHeld: entries.some(({ outcome }) => outcome === "complete") ? 0 : account.priceHeld,
   stepHold: null,
   entries: [...account.entries, ...entries],
 });
 
-export const withoutHold = (account: Account): Account => ({ ...account, stepHold: null });
+/** Releases what was held for the work of a worker that has gone. */
+export const withoutHold = ({ calls, ...account }: Account): Account => ({
+  ...account,
+  stepHold: null,
+  calls: calls && Object.fromEntries(Object.entries(calls).filter(([, { leased }]) => !leased)),
+});
+
+export const withoutCalls = ({ calls: _, ...account }: Account): Account => account;
 
 export const released = (account: Account): Account => ({ ...account, priceHeld: 0, stepHold: null });
 

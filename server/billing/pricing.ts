@@ -28,11 +28,15 @@ export const holdFor = (
   return { amount: tokenCost(rates, inputTokens, maxOutputTokens), inputTokens, rates };
 };
 
+export const estimateCall = ({ inputTokens }: Hold, outputBytes: number): Usage => ({
+  inputTokens,
+  outputTokens: estimateTokens(outputBytes),
+  estimated: true,
+});
+
 /** What a step is taken to have used when nobody reported it. One that held nothing called no model. */
 export const estimateUsage = ({ stepHold }: Account, outputBytes: number): Usage =>
-  stepHold
-    ? { inputTokens: stepHold.inputTokens, outputTokens: estimateTokens(outputBytes), estimated: true }
-    : noUsage;
+  stepHold ? estimateCall(stepHold, outputBytes) : noUsage;
 
 /**
  * A step's row, and the task's own if this is the first step to complete an answer. A fault costs nothing.
@@ -58,6 +62,12 @@ export function chargeStep(
     rows.push({ idempotencyKey: taskId, step: null, amount: account.priceHeld, ...charge, ...noUsage });
   }
   return rows;
+}
+
+/** The row of a metered call, which is priced like a step that goes on. It has no number, since it ends none. */
+export function chargeCall(hold: Hold, ref: StepRef, callId: string, usage: Usage, spare = 0): LedgerRow[] {
+  const rows = chargeStep({ priceHeld: 0, stepHold: hold, entries: [] }, ref, usage, "continue", spare);
+  return rows.map((row) => ({ ...row, step: null, idempotencyKey: `${row.idempotencyKey}:${callId}` }));
 }
 
 /** The row that brings a turn's rows to zero, unless they are there already. */

@@ -11,6 +11,7 @@ import { createFeed } from "./feed";
 import { getTask } from "./find";
 import { createReader } from "./follow";
 import { listTasks } from "./list";
+import { meterOfTurn } from "./meter";
 import type { EngineDeps } from "./deps";
 import type { Runtime } from "./runtime";
 import { send } from "./send";
@@ -57,6 +58,7 @@ export function createEngine(core: Core, runtime: Runtime): Engine {
     cancel: (scope, id, extraWrite) => cancel(deps, scope, id, extraWrite),
     deleteAll: (where) => deleteAll(deps, where),
     decideApproval: (...args) => decideApproval(deps, ...args),
+    meter: (task, agent) => meterOfTurn(deps, task, agent),
 
     ...reader,
     files: deps.files,

@@ -6,7 +6,7 @@ import type { Tx } from "../core/database";
 import type { Files } from "../files/files";
 import type { TaskChange } from "./change";
 import type { LoggedEvent } from "./events";
-import type { Approval } from "./runtime";
+import type { Approval, Meter } from "./runtime";
 import type { Task } from "./task";
 
 /** Whose eyes a task is looked for with. A key does not see its hidden tasks; a workspace sees all of its own. */
@@ -71,6 +71,8 @@ export interface Engine {
   deleteAll(where: { workspaceId: string; agentId?: string }): Promise<void>;
   /** Throws `conflict` unless the task is waiting for a word on exactly this call. */
   decideApproval(workspaceId: string, id: string, approval: Approval, extraWrite?: ExtraWrite): Promise<Task>;
+  /** For model calls that reach any replica while the task is in this turn. After it, `begin` throws TurnOver. */
+  meter(task: Task, agent: AgentVersion): Meter;
 
   /** Every event after `task.seq`, once and in order, until the task ends or the signal aborts. */
   follow(task: Task, signal: AbortSignal): AsyncGenerator<LoggedEvent>;

@@ -50,11 +50,14 @@ export type TaskEvent =
    * the unread messages. If it was `working`, its turn goes on.
    */
   | { type: "claimed"; version: number }
-  /** The turn waits for another worker: at once after a hand-over, and until `notBefore` after a recovery. */
-  | { type: "queued"; notBefore?: string }
+  /** The turn waits for another worker: at once after a hand-over, and until `notBefore` after a recovery or in a sleep. */
+  | { type: "queued"; notBefore?: string; sleep?: true }
   /** A later step of the turn reads the first `count` unread messages. */
   | { type: "read"; count: number }
-  | { type: "held"; hold: Hold }
+  /** A model call begins: the step's own, or with `call` a metered one. */
+  | { type: "held"; hold: Hold; call?: { callId: string; model: string; leased?: true } }
+  /** A metered call is over and paid for. One that failed has no rows. */
+  | { type: "charged"; callId: string; entries: LedgerRow[]; error?: string }
   | { type: "artifact"; artifact: Artifact; append?: true; lastChunk?: true }
   | { type: "note"; note: Note; durable?: true; reattachable?: boolean; input?: true }
   /** The running step is taken back, to be run again. Only its durable notes stay. */

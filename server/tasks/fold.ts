@@ -1,7 +1,16 @@
 /** The one place that says what an event means. */
 import type { Artifact } from "@/lib/content";
 import { isEnded, isPaused } from "@/lib/task-state";
-import { openAccount, released, withHold, withoutHold, withRows } from "../billing/account";
+import {
+  openAccount,
+  released,
+  withCall,
+  withCallRows,
+  withHold,
+  withoutCalls,
+  withoutHold,
+  withRows,
+} from "../billing/account";
 import { appendStored, storedSize } from "../files/refs";
 import type { LoggedEvent, TaskEvent } from "./events";
 import { blankTask, type Progress, type Task } from "./task";
@@ -45,12 +54,14 @@ export class Fold {
           maxCost: event.maxCost ?? task.maxCost,
           identity: event.identity ?? task.identity,
           traceparent: event.traceparent ?? null,
+          notBefore: task.asleep ? null : task.notBefore,
         };
       case "claimed":
         return {
           status: { state: "working", at },
           claim: { seq, at },
           notBefore: null,
+          asleep: false,
           ...(task.status.state === "submitted" && this.beginTurn(event.version)),
         };
       case "queued":
@@ -61,11 +72,14 @@ export class Fold {
           account: withoutHold(task.account),
           // Work that lives elsewhere has been given its messages.
           newMessages: task.reattachable ? 0 : task.newMessages,
+          ...(event.sleep && { asleep: true, outcome: null, beforeStep: [...task.transcript] }),
         };
       case "read":
         return { ...this.read(event.count), newMessages: task.newMessages + event.count };
       case "held":
-        return { account: withHold(task.account, event.hold), lastHold: event.hold, stepBytes: 0 };
+        return this.addHold(event);
+      case "charged":
+        return { account: withCallRows(task.account, event.callId, event.entries) };
       case "artifact":
         return this.addArtifact(event);
       case "note":
@@ -129,6 +143,12 @@ export class Fold {
     return { inbox: inbox.slice(count), beforeStep: [...transcript] };
   }
 
+  private addHold({ hold, call }: EventOf<"held">): Partial<Progress> {
+    const { account, outputBytes } = this.task;
+    if (!call) return { account: withHold(account, hold), lastHold: hold, stepBytes: 0 };
+    return { account: withCall(account, call.callId, { ...hold, leased: call.leased, outputBytes }) };
+  }
+
   private addArtifact({ artifact, append }: EventOf<"artifact">): Partial<Progress> {
     const { transcript, stepBytes, outputBytes } = this.task;
     this.artifacts ??= new Map(
@@ -155,6 +175,7 @@ export class Fold {
       outputBytes:
         task.outputBytes + (input ? 0 : Buffer.byteLength(JSON.stringify(note)) + storedSize(note)),
       reattachable: reattachable ?? task.reattachable,
+      attempts: note.kind === "once" || note.kind === "model-reply" ? 0 : task.attempts,
     };
   }
 
@@ -184,13 +205,14 @@ export class Fold {
       status,
       claim: null,
       notBefore: null,
+      asleep: false,
       beforeStep: [],
       outcome: null,
       reattachable: task.reattachable && state === "submitted",
       wasPaused: task.wasPaused || isPaused(task.status.state),
       awaitedCall:
         state === "auth-required" && task.outcome?.type === "await-approval" ? task.outcome.call : null,
-      account: isEnded(state) ? released(task.account) : task.account,
+      account: withoutCalls(isEnded(state) ? released(task.account) : task.account),
       unsettled: isEnded(state) && Object.keys(task.children).length > 0,
       stop: reason ? { reason, cause, shortfall } : null,
     };

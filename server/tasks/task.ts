@@ -68,9 +68,11 @@ export interface Progress {
   /** The event by which its worker took it. A working task without one waits for a worker, until `notBefore` at least. */
   claim: { seq: number; at: string } | null;
   notBefore: string | null;
+  /** It waits of its own accord, so a message ends the wait. */
+  asleep: boolean;
   /** How long the turn ran on the workers that handed it over. */
   ranMs: number;
-  /** How many workers it has lost since a step last ended. */
+  /** How many workers it has lost since a step, a `once` or a model call last ended. */
   attempts: number;
   reattachable: boolean;
   recovery: RecoveryDecision | null;
@@ -112,6 +114,7 @@ export const blankTask = (origin: TaskOrigin): Task => ({
   wasPaused: false,
   claim: null,
   notBefore: null,
+  asleep: false,
   ranMs: 0,
   attempts: 0,
   reattachable: false,

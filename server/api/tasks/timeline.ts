@@ -25,13 +25,14 @@ function show(event: TaskEvent) {
     case "message":
       return { ...event, message: withoutBytes(event.message) };
     case "held":
-      return { ...event, amountMicroUsd: event.hold.amount };
+      return { ...event, ...event.call, amountMicroUsd: event.hold.amount };
     case "artifact":
       return { ...event, artifact: withoutBytes(event.artifact) };
     case "note":
       return showNote(event.note);
     case "step":
       return { ...event, outcome: event.outcome?.type ?? null, entries: showRows(event.entries) };
+    case "charged":
     case "refunded":
       return { ...event, entries: showRows(event.entries) };
     case "approval":

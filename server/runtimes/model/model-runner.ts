@@ -1,6 +1,5 @@
 import type { ModelRuntimeSpec } from "@/lib/contracts/agent-spec";
 import type { Core } from "../../core/core";
-import { throughOutage } from "../../core/outage";
 import { LimitReached, type RuntimeEvent, type StepInput } from "../../tasks/runtime";
 import { isFile } from "../files";
 import type { Runner } from "../runner";
@@ -9,31 +8,12 @@ import { modelInputModes } from "./caller-files";
 import { conclude, requireUsable } from "./conclude";
 import { Conversation, memo } from "./conversation";
 import { ContentRefused } from "./failure";
-import { openProvider } from "./providers";
+import { findProvider } from "./providers";
 import type { Reply } from "./reply";
 import type { Sources } from "./request";
 import { nextOutcome, runCalls } from "./run-calls";
 import { compileSchema } from "./structured-output";
 import { openToolbox } from "./toolbox";
-
-async function findProvider(
-  core: Core,
-  { providerId }: ModelRuntimeSpec,
-  { agent }: StepInput,
-  signal: AbortSignal,
-) {
-  const row = await throughOutage(
-    () => core.db.provider.findFirst({ where: { id: providerId, workspaceId: agent.workspaceId } }),
-    signal,
-  );
-  if (!row) throw new Error("The agent's provider has been deleted.");
-  return openProvider(core, row, {
-    timeoutMs: Math.ceil(core.config.BERTH_MAX_RUN_SECONDS * 1000),
-    idleMs: core.config.BERTH_MODEL_IDLE_SECONDS * 1000,
-    // Each token comes wrapped in an event of a few hundred bytes.
-    maxBytes: core.config.BERTH_MAX_OUTPUT_BYTES + agent.spec.maxOutputTokens * 1024,
-  });
-}
 
 /** Makes the step's model call, and yields all that comes of it up to its usage. */
 async function* askModel(
@@ -45,7 +25,7 @@ async function* askModel(
   const { spec, conversation } = sources;
   const { maxOutputTokens } = input.agent.spec;
   const [provider, earlierTasks, referencedTasks] = await Promise.all([
-    findProvider(core, spec, input, signal),
+    findProvider(core, spec.providerId, input.agent, signal),
     input.earlierTasks(),
     input.referencedTasks(),
   ]);

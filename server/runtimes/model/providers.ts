@@ -1,6 +1,8 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { LRUCache } from "lru-cache";
+import type { AgentVersion } from "../../agents/versions";
 import type { Core } from "../../core/core";
+import { throughOutage } from "../../core/outage";
 import type { Outbound, OutboundRules } from "../../core/outbound";
 import { anthropic } from "./apis/anthropic";
 import type { Api } from "./apis/api";
@@ -121,6 +123,21 @@ export function openProvider({ secrets, outbound }: Core, row: ProviderRow, limi
         api.load({ baseURL: baseFor(api, model), apiKey, headers, fetch }, model, quirks),
       ),
   };
+}
+
+/** One of the agent's workspace, with the limits of a call that a task makes. */
+export async function findProvider(core: Core, providerId: string, agent: AgentVersion, signal: AbortSignal) {
+  const row = await throughOutage(
+    () => core.db.provider.findFirst({ where: { id: providerId, workspaceId: agent.workspaceId } }),
+    signal,
+  );
+  if (!row) throw new Error("The agent's provider has been deleted.");
+  return openProvider(core, row, {
+    timeoutMs: Math.ceil(core.config.BERTH_MAX_RUN_SECONDS * 1000),
+    idleMs: core.config.BERTH_MODEL_IDLE_SECONDS * 1000,
+    // Each token comes wrapped in an event of a few hundred bytes.
+    maxBytes: core.config.BERTH_MAX_OUTPUT_BYTES + agent.spec.maxOutputTokens * 1024,
+  });
 }
 
 export type Provider = ReturnType<typeof openProvider>;

@@ -55,7 +55,8 @@ export const countTasksOf = async (db: Db, key: { workspaceId: string; agentId?:
 export async function countInstance(db: Db) {
   const states = await db.task.groupBy({ by: ["state"], _count: true });
   const queue = await db.task.aggregate({
-    where: { dueAt: { not: null } },
+    // A task that sleeps waits for no worker.
+    where: { dueAt: { lte: new Date() } },
     _count: true,
     _min: { statusAt: true },
   });

@@ -6,6 +6,8 @@ import type { Db, Prisma } from "../../core/database";
 import { countRunning } from "../sql/queues";
 
 interface Queued {
+  id: string;
+  seq: number;
   workspaceId: string;
   agentId: string;
   dueAt: Date | null;
@@ -23,9 +25,25 @@ async function findFullAgents(db: Db, tasks: Queued[]): Promise<Map<string, numb
   return new Map([...limits].filter(([id, limit]) => (running.get(id) ?? 0) >= limit));
 }
 
-function waitingOf({ agentId, dueAt }: Queued, fullAgents: Map<string, number>): Waiting | null {
+/** Those of the tasks whose last event put them to sleep. */
+async function findSleeping(db: Db, tasks: Queued[]): Promise<Set<string>> {
+  const notDue = tasks.filter(({ dueAt }) => dueAt && dueAt.getTime() > Date.now());
+  if (notDue.length === 0) return new Set();
+  const events = await db.taskEvent.findMany({
+    where: { OR: notDue.map(({ id, seq }) => ({ taskId: id, seq })) },
+    select: { taskId: true, body: true },
+  });
+  return new Set(events.flatMap(({ taskId, body }) => (JSON.parse(body).sleep ? taskId : [])));
+}
+
+function waitingOf(
+  { id, agentId, dueAt }: Queued,
+  sleeping: Set<string>,
+  fullAgents: Map<string, number>,
+): Waiting | null {
   if (!dueAt) return null;
-  if (dueAt.getTime() > Date.now()) return { reason: "back-off", until: dueAt.toISOString() };
+  if (dueAt.getTime() > Date.now())
+    return { reason: sleeping.has(id) ? "sleep" : "back-off", until: dueAt.toISOString() };
   const limit = fullAgents.get(agentId);
   return limit ? { reason: "agent-limit", limit } : { reason: "worker" };
 }
@@ -36,13 +54,14 @@ export async function findSummaries(db: Db, where: Prisma.TaskWhereInput, order:
     db,
     rows.filter(({ dueAt }) => dueAt),
   );
+  const sleeping = await findSleeping(db, rows);
   return rows.map((row) => ({
     ...row,
     contextId: fromColumn(row.contextId),
     preview: fromColumn(row.preview),
     costMicroUsd: row.spent,
     totalCostMicroUsd: row.spent + row.childrenSpent,
-    waiting: waitingOf(row, fullAgents),
+    waiting: waitingOf(row, sleeping, fullAgents),
   }));
 }
 

@@ -5,10 +5,10 @@ import { throughOutage } from "../../core/outage";
 import type { TaskChange } from "../change";
 import type { EngineDeps } from "../deps";
 import { describeShortfall, fault, pausedAgain, unpaid } from "../refusals";
-import { LimitReached } from "../runtime";
-import { finishTurn, setStatus, stop, type Report } from "../transitions";
+import { LimitReached, Unpaid } from "../runtime";
+import { finishTurn, setStatus, stop, voidStep, type Report } from "../transitions";
 import type { Slot } from "./scheduler";
-import { charge, Step, Unpaid } from "./step";
+import { charge, Step } from "./step";
 import { LeaseLost, type Writer } from "./writer";
 
 /** The replica is stopping, and the turn has come to a point from which another can go on. */
@@ -86,6 +86,7 @@ function endEarly(change: TaskChange, error: unknown, report: Report): void {
   else if (!wasPaused || origin.parentId) stop(change, unpaid(error.shortfall), report);
   else {
     // The money looked enough when the pause ended. All that the task has done is kept for when it is.
+    if (change.task.stepBytes > 0) voidStep(change);
     setStatus(change, "input-required", [{ text: `${describeShortfall(error.shortfall)} ${pausedAgain}` }]);
   }
 }

@@ -25,7 +25,8 @@ async function begin(more = {}) {
   return { caller, task, parent: await puppet.next(task), newAgent };
 }
 
-const call = (step, agentId, taskId?) => step.input.delegate({ agentId, parts: [{ text: "Help" }], taskId });
+const call = (step, agentId, taskId?) =>
+  step.input.delegate({ agentId, parts: [{ text: "Help" }], taskId }, crypto.randomUUID());
 
 test("a child's cost rolls up into its parent's receipt, is paid once, and the caller cannot see the child", async () => {
   const { caller, task, parent, newAgent } = await begin({ identity: { subject: "user-1", actors: [] } });

@@ -60,7 +60,7 @@ test("a runtime gets its notes, its question, what it refers to and what a child
   expect(step.input.transcript.slice(1, 3)).toMatchObject([{ value }, { message: { parts: question } }]);
   expect(await step.input.referencedTasks()).toMatchObject([{ artifacts: [{ parts: [earlier] }] }]);
   const { agentId } = await seedAgent(core, {}, origin.workspaceId);
-  const result = step.input.delegate({ agentId, parts: [earlier] });
+  const result = step.input.delegate({ agentId, parts: [earlier] }, "call");
   const child = await engine.puppet.next();
   expect(child.input.messages[0].parts).toEqual([earlier]);
   await child.end({ type: "artifact", artifact: { parts: [made] } });

@@ -52,7 +52,8 @@ async function followed(engine, task) {
   return texts([...artifacts.values()]);
 }
 
-const call = (step, agentId, callId?) => step.input.delegate({ agentId, parts: [{ text: "Help" }] }, callId);
+const call = (step, agentId, callId = crypto.randomUUID()) =>
+  step.input.delegate({ agentId, parts: [{ text: "Help" }] }, callId);
 
 test("a draining replica starts no new step, and another goes on with the same turn, however often", async () => {
   const { caller, task, ...first } = await begin();
@@ -193,18 +194,21 @@ test("a worker that wakes after its turn was resumed elsewhere writes nothing", 
 test("a resumed step does not run a child again, be it finished or still at work", async () => {
   const { engine, caller, task, step, helper } = await begin({ onCrash: "resume" });
   const agentId = await helper();
-  const first = call(step, agentId);
+  const first = call(step, agentId, "first");
   await (await engine.puppet.next()).end(text("First"));
   const { taskId } = await first;
-  call(step, agentId).catch(() => {});
+  call(step, agentId, "second").catch(() => {});
   const second = await engine.puppet.next();
   await second.end({ type: "await-approval", call: { callId: "c", tool: "t", input: {} } });
   await eventually(() => engine.runningTurns() === 0);
 
   const next = await crashAndGoOn(engine);
   const again = await next.puppet.next(task);
-  expect(await call(again, agentId)).toMatchObject({ taskId, artifacts: [{ parts: [{ text: "First" }] }] });
-  const result = call(again, agentId);
+  expect(await call(again, agentId, "first")).toMatchObject({
+    taskId,
+    artifacts: [{ parts: [{ text: "First" }] }],
+  });
+  const result = call(again, agentId, "second");
   await next.decideApproval(task.origin.workspaceId, second.input.taskId, {
     callId: "c",
     approved: true,

@@ -88,7 +88,7 @@ test("parents whose children return together wait for slots like everyone else",
     async *step(input) {
       if (input.agent.agentId === child.agentId)
         return yield { type: "await-approval", call: { callId: "c", tool: "t", input: {} } };
-      await input.delegate({ agentId: child.agentId, parts: [{ text: "Help" }] });
+      await input.delegate({ agentId: child.agentId, parts: [{ text: "Help" }] }, "call");
       await work();
     },
   };
