@@ -1,8 +1,8 @@
-import { endedStates, isPaused, pausedStates } from "@/lib/task-state";
+import { isPaused, pausedStates } from "@/lib/task-state";
 import { Prisma } from "../../core/database";
 import type { EngineDeps } from "../deps";
 import { afterEnd } from "../settle";
-import { deleteTasks } from "../sql/delete-tasks";
+import { deleteTasks, isSettled, keepFingerprints } from "../sql/delete-tasks";
 import { stop } from "../transitions";
 import { forEachTask } from "./each-task";
 
@@ -27,10 +27,35 @@ export async function expirePausedTasks(deps: EngineDeps): Promise<void> {
   });
 }
 
-/** True if there may be more. */
-export const deleteOldTasks = ({ db, config }: EngineDeps) =>
-  deleteTasks(
-    db,
-    Prisma.sql`state = ANY (${endedStates}::text[]) AND NOT unsettled
-      AND status_at < ${daysAgo(config.BERTH_RETENTION_DAYS).toISOString()}::timestamptz`,
-  );
+/** A child is refunded with its parent's turn, so it stays for as long as any task above it may still fail. */
+const hasSettledAncestors = Prisma.sql`(parent_id IS NULL OR NOT EXISTS (
+  WITH RECURSIVE above AS (
+    SELECT p.parent_id, p.state, p.unsettled FROM tasks p WHERE p.id = tasks.parent_id
+    UNION ALL SELECT p.parent_id, p.state, p.unsettled FROM above JOIN tasks p ON p.id = above.parent_id
+  )
+  SELECT FROM above WHERE NOT ${isSettled}))`;
+
+/** Each agent's tasks are kept for its own `retentionDays`, or else for the instance's. True if there may be more. */
+export async function deleteOldTasks({ db, config }: EngineDeps): Promise<boolean> {
+  const usual = config.BERTH_RETENTION_DAYS;
+  const agents = await db.agent.findMany({
+    where: { retentionDays: { not: null } },
+    select: { id: true, retentionDays: true },
+  });
+  const special = agents.filter(({ retentionDays }) => retentionDays !== usual);
+
+  let mayBeMore = false;
+  for (const days of new Set([usual, ...special.flatMap(({ retentionDays }) => retentionDays ?? [])])) {
+    const ofAgents =
+      days === usual
+        ? Prisma.sql`agent_id <> ALL (${special.map(({ id }) => id)}::uuid[])`
+        : Prisma.sql`agent_id = ANY (${special.flatMap(({ id, retentionDays }) => (retentionDays === days ? id : []))}::uuid[])`;
+    const isOld = Prisma.sql`${ofAgents} AND status_at < ${daysAgo(days).toISOString()}::timestamptz
+      AND ${isSettled} AND ${hasSettledAncestors}`;
+    if (await deleteTasks(db, isOld, (tx, ids) => keepFingerprints(tx, ids, usual))) mayBeMore = true;
+  }
+
+  const forgotten = await db.$executeRaw`
+    DELETE FROM sends WHERE fingerprint IN (SELECT fingerprint FROM sends WHERE expires_at < now() LIMIT 1000)`;
+  return mayBeMore || forgotten > 0;
+}
