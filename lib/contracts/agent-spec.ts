@@ -90,6 +90,8 @@ export const agentSpec = z.object({
   onCrash: word(["fail", "resume"]).default("fail"),
   /** On all replicas together. Further tasks wait. */
   maxConcurrentTurns: z.int().min(1).max(100_000).nullish(),
+  /** How long its ended tasks are kept. Where absent, for BERTH_RETENTION_DAYS. */
+  retentionDays: z.number().positive("Must be more than 0").max(36_500).nullish(),
   /** The media types that it takes and gives. Where absent, those of its runtime. */
   inputModes: z.array(mediaType).min(1).max(50).optional(),
   outputModes: z.array(mediaType).min(1).max(50).optional(),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { agentSpec, modelRuntime } from "./agent-spec";
 import { httpUrl, label } from "./fields";
+import { modelPrices } from "./model-prices";
 import { attempt, credential, defineRoutes, page, pageQuery, time, word } from "./route";
 
 export const providerKinds = ["openai-compatible", "openai", "anthropic", "google", "azure"] as const;
@@ -17,6 +18,8 @@ export const providerInput = z.object({
   api: word(providerApis).nullish(),
   baseUrl: httpUrl.nullish(),
   apiKey: credential.nullish(),
+  /** Replaces the whole list. */
+  modelPrices: modelPrices.nullish(),
 });
 
 /** What is left out is kept, and null clears. Another address as `baseUrl` also clears the stored `apiKey`. */
@@ -31,6 +34,10 @@ export const provider = z.object({
   hasApiKey: z.boolean(),
   /** The admin saved its URL, which may therefore be loopback or private. */
   trusted: z.boolean(),
+  modelPrices: z
+    .string()
+    .transform((stored) => JSON.parse(stored))
+    .pipe(modelPrices),
   createdAt: time,
 });
 

@@ -2,8 +2,10 @@ import { accountRoutes } from "./accounts";
 import { agentRoutes } from "./agents";
 import { customerRoutes } from "./customers";
 import { deliveryRoutes } from "./deliveries";
+import { erasureRoutes } from "./erasure";
 import { keyRoutes } from "./keys";
 import { mcpServerRoutes } from "./mcp-servers";
+import { modelPriceRoutes } from "./model-prices";
 import { playgroundRoutes } from "./playground";
 import { providerRoutes } from "./providers";
 import { storageRoutes } from "./storage";
@@ -19,6 +21,7 @@ export const routes = {
   ...accountRoutes,
   ...teamRoutes,
   ...providerRoutes,
+  ...modelPriceRoutes,
   ...mcpServerRoutes,
   ...agentRoutes,
   ...playgroundRoutes,
@@ -26,6 +29,7 @@ export const routes = {
   ...customerRoutes,
   ...triggerRoutes,
   ...taskRoutes,
+  ...erasureRoutes,
   ...storageRoutes,
   ...usageRoutes,
   ...deliveryRoutes,

@@ -29,6 +29,9 @@ const mcpServer = ({ name }: JsonObject) => named("MCP server", name);
 const task = (detail: JsonObject, { targetId }: Entry) =>
   `task ${targetId?.slice(-8)}${ofAgent(detail)}${about(detail.keyName, (name) => `, sent with ${named("key", name)}`)}`;
 
+const taskCount = ({ tasks }: JsonObject) =>
+  about(tasks, (count) => ` (${count} ${count === "1" ? "task" : "tasks"})`);
+
 const toolCall = (detail: JsonObject, entry: Entry) =>
   `${about(detail.tool, (tool) => `a call of “${tool}”`) || "a tool call"} in ${task(detail, entry)}` +
   about(detail.reason, (reason) => `: “${reason}”`);
@@ -106,6 +109,9 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "mcp-server.delete": (d) => `deleted ${mcpServer(d)}`,
 
   "task.cancel": (d, entry) => `canceled ${task(d, entry)}`,
+  "task.erase": (d, entry) => `erased ${task(d, entry)}`,
+  "context.erase": (d, entry) => `erased the context of ${task(d, entry)}${taskCount(d)}`,
+  "customer.erase": (d) => `erased all data of ${named("customer", d.name)}${taskCount(d)}`,
   "tool-call.approve": (d, entry) => `approved ${toolCall(d, entry)}`,
   "tool-call.deny": (d, entry) => `denied ${toolCall(d, entry)}`,
   "delivery.repeat": (d, { targetId }) => `sent webhook delivery ${targetId?.slice(-8)}${ofAgent(d)} again`,

@@ -9,10 +9,15 @@ import { invalid } from "../core/errors";
 import type { Provider } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
 import type { Warn } from "../core/warnings";
+import { lossesAfterRepricing } from "./model-prices";
 import { requireUnused, usedBy } from "./references";
 import { accessAfter, checkReach } from "./saved-url";
 
 const show = (row: Provider) => ({ ...row, hasApiKey: row.sealedApiKey !== null });
+
+/** Only where they were given. */
+const storedPrices = ({ modelPrices }: ProviderChange) =>
+  modelPrices === undefined ? undefined : JSON.stringify(modelPrices ?? []);
 
 function requireFit(kind: string, { baseUrl, api }: Pick<ProviderChange, "baseUrl" | "api">): void {
   if (api && !hasApiChoice(kind)) throw invalid("api", "Only for a provider of the kind openai or azure");
@@ -36,7 +41,13 @@ export async function createProvider(core: Core, actor: Actor, input: ProviderIn
   warn(reach({ url: fields.baseUrl, trusted }));
   return core.db.$transaction(async (tx) => {
     const row = await tx.provider.create({
-      data: { ...fields, workspaceId: actor.workspaceId, trusted, sealedApiKey: sealed },
+      data: {
+        ...fields,
+        modelPrices: storedPrices(fields),
+        workspaceId: actor.workspaceId,
+        trusted,
+        sealedApiKey: sealed,
+      },
     });
     await audit(tx, actor, "provider.create", row.id, fields);
     return show(row);
@@ -65,16 +76,20 @@ export async function updateProvider(
       const why = hasMoved ? ", which does not follow it to another address" : "";
       warnings.push(`${before.name} loses its API key${why}.${await usedBy(tx, actor.workspaceId, id)}`);
     }
-    warn(warnings);
+    const modelPrices = storedPrices(fields) ?? before.modelPrices;
+    warn([...warnings, ...(await lossesAfterRepricing(tx, before, { ...before, baseUrl, modelPrices }))]);
 
     // The URL is always written with its credential, so that two saves at once cannot mix theirs.
-    const data = { ...fields, baseUrl, trusted, sealedApiKey: sealed };
+    const data = { ...fields, modelPrices, baseUrl, trusted, sealedApiKey: sealed };
     const after = show(await tx.provider.update({ where: { id }, data }));
     await audit(tx, actor, "provider.update", id, {
       ...fields,
       name: after.name,
       newCredential: !!apiKey,
-      changes: changesOf(before, { ...fields, hasApiKey: after.hasApiKey }),
+      changes: changesOf(
+        { ...before, modelPrices: JSON.parse(before.modelPrices) },
+        { ...fields, hasApiKey: after.hasApiKey },
+      ),
     });
     return after;
   });

@@ -84,6 +84,10 @@ async function versionsUsing(db: Tx, workspaceId: string, id: string, which: "cu
 export const agentsUsing = (db: Tx, workspaceId: string, id: string): Promise<Named[]> =>
   versionsUsing(db, workspaceId, id, "current");
 
+/** The current specs of the agents that name the id. */
+export const specsUsing = async (db: Tx, workspaceId: string, id: string) =>
+  (await versionsUsing(db, workspaceId, id, "current")).map(({ spec }) => readSpec(spec));
+
 /** The end of a warning about a provider or an MCP server. */
 export async function usedBy(db: Tx, workspaceId: string, id: string): Promise<string> {
   const users = await agentsUsing(db, workspaceId, id);

@@ -51,6 +51,9 @@ async function prepare(core: Core, actor: Actor, { input: { runtime }, restored,
   };
 }
 
+/** What the agent's own row repeats of its current version. */
+const summaryOf = ({ name, retentionDays = null }: AgentSpec) => ({ name, retentionDays });
+
 const versionRow = (actor: Actor, number: number, spec: AgentSpec) => ({
   create: { number, spec: JSON.stringify(spec), authorEmail: actor.email },
 });
@@ -63,7 +66,12 @@ export async function createAgent(core: Core, actor: Actor, save: Save): Promise
     const resolved = await resolveReferences(tx, workspaceId, specOf(save.input));
     const { name } = resolved.spec;
     const { id } = await tx.agent.create({
-      data: { workspaceId, name, version: 1, versions: versionRow(actor, 1, resolved.spec) },
+      data: {
+        workspaceId,
+        ...summaryOf(resolved.spec),
+        version: 1,
+        versions: versionRow(actor, 1, resolved.spec),
+      },
     });
     await audit(tx, actor, "agent.create", id, { name });
     await finish(tx, id, resolved);
@@ -101,7 +109,7 @@ export async function updateAgent(core: Core, actor: Actor, id: string, save: Sa
     if (changed) {
       await tx.agent.update({
         where: { id },
-        data: { name: spec.name, version, versions: versionRow(actor, version, spec) },
+        data: { ...summaryOf(spec), version, versions: versionRow(actor, version, spec) },
       });
     }
     await audit(tx, actor, restored ? "agent.rollback" : "agent.update", id, {

@@ -4,6 +4,7 @@ import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
 import { customerHandlers } from "./handlers/customers";
 import { deliveryHandlers } from "./handlers/deliveries";
+import { erasureHandlers } from "./handlers/erasure";
 import { keyHandlers } from "./handlers/keys";
 import { mcpServerHandlers } from "./handlers/mcp-servers";
 import { playgroundHandlers } from "./handlers/playground";
@@ -38,6 +39,7 @@ export function createApi(deps: ApiDeps): Api {
     ...triggerHandlers(deps),
     ...storageHandlers(deps),
     ...taskHandlers(deps, feed),
+    ...erasureHandlers(deps),
     ...usageHandlers(deps),
     ...deliveryHandlers(deps),
   });

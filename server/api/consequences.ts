@@ -1,10 +1,13 @@
-/** What a new version of an agent does to its prices, its keys and its waiting tasks. */
+/** What a new version of an agent does to its prices, its keys and its tasks. */
 import type { AgentSpec, RuntimeSpec } from "@/lib/contracts/agent-spec";
+import { dayMs } from "@/lib/days";
+import { lossesAfterSave } from "../agents/model-prices";
 import type { AgentVersion } from "../agents/versions";
 import type { Tx } from "../core/database";
 import { listOf, named } from "../core/warnings";
 import type { Runtimes } from "../runtimes/runtimes";
-import { countTasksIn } from "../tasks/reports/agent-tasks";
+import { countEndedBefore, countTasksIn } from "../tasks/reports/agent-tasks";
+import type { ApiDeps } from "./handler";
 
 function idlePrices(runtimes: Runtimes, spec: AgentSpec): string[] {
   const { perMillionInputTokens, perMillionOutputTokens } = spec.priceMicroUsd;
@@ -60,9 +63,21 @@ async function strandedTasks(tx: Tx, { runtime }: AgentSpec, { agentId, spec: be
   return [`${tasksWait(count)} for approval at ${before.name}, and a call of ${names} can no longer run.`];
 }
 
+async function expiringTasks(tx: Tx, usualDays: number, spec: AgentSpec, current: AgentVersion) {
+  const days = spec.retentionDays ?? usualDays;
+  if (days >= (current.spec.retentionDays ?? usualDays)) return [];
+  const count = await countEndedBefore(tx, current.agentId, new Date(Date.now() - days * dayMs));
+  if (count === 0) return [];
+  const tasks = count === 1 ? "1 task" : `${count} tasks`;
+  return [`The shorter retention deletes ${tasks} of ${spec.name} within a minute, for good.`];
+}
+
 export const consequencesOf =
-  (runtimes: Runtimes) => async (tx: Tx, spec: AgentSpec, current?: AgentVersion) => [
+  ({ runtimes, config }: Pick<ApiDeps, "runtimes" | "config">) =>
+  async (tx: Tx, spec: AgentSpec, current?: AgentVersion) => [
     ...idlePrices(runtimes, spec),
+    ...(await lossesAfterSave(tx, spec, current?.spec)),
     ...(current ? await strandedKeys(runtimes, tx, spec, current) : []),
     ...(current ? await strandedTasks(tx, spec, current) : []),
+    ...(current ? await expiringTasks(tx, config.BERTH_RETENTION_DAYS, spec, current) : []),
   ];

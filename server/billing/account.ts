@@ -1,4 +1,5 @@
 import type { Price } from "@/lib/contracts/agent-spec";
+import type { ModelUse } from "./provider-cost";
 
 export interface TokenCounts {
   inputTokens: number;
@@ -31,6 +32,7 @@ export interface Hold {
   amount: number;
   inputTokens: number;
   rates: Rates;
+  call?: ModelUse;
 }
 
 /** Money set aside for a metered call: a model call beside the step, of which several may be under way. */
@@ -41,8 +43,8 @@ export interface CallHold extends Hold {
   outputBytes: number;
 }
 
-/** `stopped`: by a cancel or a limit. `fault`: through no doing of the caller's. */
-export type StepOutcome = "continue" | "pause" | "complete" | "reject" | "stopped" | "fault";
+/** `stopped`: by a cancel or a limit. `fault`: through no doing of the caller's. `void`: lost, and run again. */
+export type StepOutcome = "continue" | "pause" | "complete" | "reject" | "stopped" | "fault" | "void";
 
 /** One ledger row, less the ids that its task supplies. */
 export interface LedgerRow extends Charged {

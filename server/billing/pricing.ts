@@ -1,4 +1,5 @@
 import type { Account, LedgerRow, Hold, Rates, StepOutcome, Usage } from "./account";
+import { providerCostOf } from "./provider-cost";
 
 export interface StepRef {
   taskId: string;
@@ -38,6 +39,16 @@ export const estimateCall = ({ inputTokens }: Hold, outputBytes: number): Usage 
 export const estimateUsage = ({ stepHold }: Account, outputBytes: number): Usage =>
   stepHold ? estimateCall(stepHold, outputBytes) : noUsage;
 
+/** The owner's side of a model call, whatever the caller pays for it. */
+const costOf = (hold: Hold | null, usage: Usage) =>
+  hold?.call && { model: hold.call.model, providerCost: providerCostOf(hold.call.tariff, usage) };
+
+/** A task's price and a refund count towards the model that was called last. */
+function lastModelIn(rows: Pick<LedgerRow, "model">[]) {
+  const model = rows.findLast((row) => row.model)?.model;
+  return model ? { model } : undefined;
+}
+
 /**
  * A step's row, and the task's own if this is the first step to complete an answer. A fault costs nothing.
  * Reported usage may pass the hold by what is `spare`, and an estimate may not.
@@ -45,21 +56,31 @@ export const estimateUsage = ({ stepHold }: Account, outputBytes: number): Usage
 export function chargeStep(
   account: Account,
   { taskId, turn, step }: StepRef,
-  usage: Usage,
+  used: Usage,
   outcome: StepOutcome,
   spare = 0,
 ): LedgerRow[] {
-  const hold = outcome === "fault" ? null : account.stepHold;
+  const hold = account.stepHold;
+  const usage = outcome === "fault" ? noUsage : used;
   const cost = hold ? tokenCost(hold.rates, usage.inputTokens, usage.outputTokens) : 0;
   const amount = Math.min(cost, (hold?.amount ?? 0) + (usage.estimated ? 0 : Math.max(0, spare)));
   const cut = amount < cost && !usage.estimated;
   const charge = { kind: "charge", turn, outcome } as const;
 
   const rows: LedgerRow[] = [
-    { idempotencyKey: `${taskId}:${turn}:${step}`, step, amount, ...charge, ...usage, ...(cut && { cut }) },
+    {
+      idempotencyKey: `${taskId}:${turn}:${step}`,
+      step,
+      amount,
+      ...charge,
+      ...usage,
+      ...(cut && { cut }),
+      ...costOf(hold, used),
+    },
   ];
   if (outcome === "complete" && account.priceHeld > 0) {
-    rows.push({ idempotencyKey: taskId, step: null, amount: account.priceHeld, ...charge, ...noUsage });
+    const price = { idempotencyKey: taskId, step: null, amount: account.priceHeld, ...charge, ...noUsage };
+    rows.push({ ...price, ...lastModelIn([...account.entries, ...rows]) });
   }
   return rows;
 }
@@ -70,14 +91,36 @@ export function chargeCall(hold: Hold, ref: StepRef, callId: string, usage: Usag
   return rows.map((row) => ({ ...row, step: null, idempotencyKey: `${row.idempotencyKey}:${callId}` }));
 }
 
+/** A call that failed or was lost is free to the caller, but not to the owner, so it gets a row too. */
+export function voidCall(
+  hold: Hold,
+  { taskId, turn, step }: StepRef,
+  name: string,
+  used: Usage,
+): LedgerRow[] {
+  const cost = costOf(hold, used);
+  if (!cost) return [];
+  const idempotencyKey = `${taskId}:${turn}:${step}:${name}`;
+  return [
+    { idempotencyKey, kind: "charge", turn, step: null, outcome: "void", amount: 0, ...noUsage, ...cost },
+  ];
+}
+
+/** The same for a step's own call, which may be lost once in each attempt. */
+export const voidRows = ({ stepHold }: Account, ref: StepRef, attempt: number, outputBytes: number) =>
+  stepHold ? voidCall(stepHold, ref, `void:${attempt}`, estimateCall(stepHold, outputBytes)) : [];
+
 /** The row that brings a turn's rows to zero, unless they are there already. */
 export function refundTurn(
   taskId: string,
   turn: number,
-  rows: Pick<LedgerRow, "turn" | "amount">[],
+  rows: Pick<LedgerRow, "turn" | "amount" | "model">[],
 ): LedgerRow[] {
   const net = rows.reduce((sum, row) => sum + (row.turn === turn ? row.amount : 0), 0);
   if (net === 0) return [];
   const idempotencyKey = `${taskId}:${turn}:refund`;
-  return [{ ...noUsage, idempotencyKey, kind: "refund", turn, step: null, outcome: null, amount: -net }];
+  const model = lastModelIn(rows.filter((row) => row.turn === turn));
+  return [
+    { ...noUsage, idempotencyKey, kind: "refund", turn, step: null, outcome: null, amount: -net, ...model },
+  ];
 }

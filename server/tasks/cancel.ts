@@ -28,16 +28,21 @@ export async function cancel(
   return afterEnd(deps, await withTaskId(deps, scope, idOrAlias, edit));
 }
 
+/** Before a deletion. It releases the tasks' holds and books what they have used, so the books stay whole. */
+export async function cancelAll(deps: EngineDeps, tasks: { id: string }[]): Promise<void> {
+  for (const { id } of tasks) {
+    const change = await deps.store.edit({ id }, cancelIfOpen);
+    if (change) await afterEnd(deps, change);
+  }
+}
+
 export async function deleteAll(
   deps: EngineDeps,
   { workspaceId, agentId }: { workspaceId: string; agentId?: string },
 ): Promise<void> {
   const key = { workspaceId, agentId };
   const where = { ...key, state: { notIn: [...endedStates] } };
-  for (const { id } of await deps.db.task.findMany({ where, select: { id: true } })) {
-    const change = await deps.store.edit({ id }, cancelIfOpen);
-    if (change) await afterEnd(deps, change);
-  }
+  await cancelAll(deps, await deps.db.task.findMany({ where, select: { id: true } }));
   const ofAgent = agentId ? Prisma.sql`AND agent_id = ${agentId}::uuid` : Prisma.empty;
   const ofKeys = Prisma.sql`key_id IN (SELECT id FROM keys WHERE workspace_id = ${workspaceId}::uuid ${ofAgent})`;
   // Between batches the timers get their turn, even on the embedded store. A task that was locked is tried again.

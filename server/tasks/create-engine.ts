@@ -7,6 +7,7 @@ import { startFileUpkeep } from "../files/uses";
 import { cancel, deleteAll } from "./cancel";
 import { decideApproval } from "./decide-approval";
 import type { Engine } from "./engine";
+import { erase } from "./erasure/erase";
 import { createFeed } from "./feed";
 import { getTask } from "./find";
 import { createReader } from "./follow";
@@ -57,6 +58,7 @@ export function createEngine(core: Core, runtime: Runtime): Engine {
     list: (query) => listTasks(deps, query),
     cancel: (scope, id, extraWrite) => cancel(deps, scope, id, extraWrite),
     deleteAll: (where) => deleteAll(deps, where),
+    erase: (request) => erase(deps, request),
     decideApproval: (...args) => decideApproval(deps, ...args),
     meter: (task, agent) => meterOfTurn(deps, task, agent),
 

@@ -47,6 +47,14 @@ export interface TaskQuery {
   sizeOf?(task: Task): number;
 }
 
+export interface ErasureRequest {
+  workspaceId: string;
+  /** A context is named by any of its tasks. */
+  of: { task: string } | { contextOf: string } | { customer: string };
+  /** Writes the audit entry, in the transaction that makes the erasure certain. */
+  record(tx: Tx, found: { tasks: number }): Promise<unknown>;
+}
+
 /** A task has grown to `seq`, here or on another replica. Notices from other replicas can be missed. */
 export interface Notice {
   taskId: string;
@@ -69,6 +77,8 @@ export interface Engine {
   cancel(scope: Scope, id: string, extraWrite?: ExtraWrite): Promise<Task>;
   /** Cancels all that is open at an agent or in a workspace, and deletes the tasks of its keys. */
   deleteAll(where: { workspaceId: string; agentId?: string }): Promise<void>;
+  /** Cancels what is running, and resolves once all that the tasks held is gone but for their amounts. */
+  erase(request: ErasureRequest): Promise<void>;
   /** Throws `conflict` unless the task is waiting for a word on exactly this call. */
   decideApproval(workspaceId: string, id: string, approval: Approval, extraWrite?: ExtraWrite): Promise<Task>;
   /** For model calls that reach any replica while the task is in this turn. After it, `begin` throws TurnOver. */

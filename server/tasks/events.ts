@@ -60,8 +60,8 @@ export type TaskEvent =
   | { type: "charged"; callId: string; entries: LedgerRow[]; error?: string }
   | { type: "artifact"; artifact: Artifact; append?: true; lastChunk?: true }
   | { type: "note"; note: Note; durable?: true; reattachable?: boolean; input?: true }
-  /** The running step is taken back, to be run again. Only its durable notes stay. */
-  | { type: "voided" }
+  /** The running step is taken back, to be run again. Only its durable notes stay, and the row of its model call. */
+  | { type: "voided"; entries?: LedgerRow[] }
   /** A step is over and paid for. It has no outcome if it was cut short. */
   | { type: "step"; outcome?: Outcome; entries: LedgerRow[] }
   | { type: "refunded"; entries: LedgerRow[] }

@@ -1,7 +1,7 @@
 /** Recognises a send that has been accepted before. */
 import { hash } from "node:crypto";
 import { stringify } from "safe-stable-stringify";
-import { invalid } from "../core/errors";
+import { BerthError, invalid } from "../core/errors";
 import { findBudgetLeft } from "./budgets";
 import type { SendRequest } from "./engine";
 import type { EngineDeps } from "./deps";
@@ -40,6 +40,12 @@ async function deservesAnotherRun({ db }: EngineDeps, request: SendRequest, firs
   return room >= shortfall.needed;
 }
 
+const erased = () =>
+  new BerthError(
+    "conflict",
+    "This message was sent before, and its task has since been erased. It was not run or charged again. To have it run anew, send it with a new messageId and Idempotency-Key.",
+  );
+
 /** The task that took this send the first time, if any did. */
 export async function findFirstTask(
   deps: EngineDeps,
@@ -51,6 +57,7 @@ export async function findFirstTask(
     where: { fingerprint: { in: fingerprints.map(({ fingerprint }) => fingerprint) } },
   });
   for (const { taskId, contentHash } of sends) {
+    if (taskId === null) throw erased();
     const task = await store.load({ id: taskId });
     if (!task) continue;
     const isSame = contentHash === fingerprints[0]?.contentHash;

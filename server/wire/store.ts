@@ -1,7 +1,7 @@
 import { v7 as uuid } from "uuid";
 import type { WireFrame, WireRecord } from "@/lib/contracts/wire";
 import type { Core } from "../core/core";
-import type { Db } from "../core/database";
+import type { Db, Tx } from "../core/database";
 import { startLoop } from "../core/loop";
 import { startRecording, type RequestHead } from "./recording";
 
@@ -19,23 +19,40 @@ export interface Recorder {
 interface Exchange {
   id: string;
   keyId: string;
+  /** By `performance.now()`. */
+  began: number;
   read(): WireRecord;
 }
 
-async function save(db: Db, { id, keyId, read }: Exchange): Promise<void> {
+async function save(db: Db, { id, keyId, began, read }: Exchange): Promise<void> {
   const record = read();
   const { kind } = record;
-  // Selecting the key makes this a no-op once the key is deleted or its inspector is off.
-  await db.$executeRaw`
+  // Selecting the key makes this a no-op once the key is deleted, its inspector is off, or an erasure has come between.
+  // The age is taken after the transaction's now(), so the exchange never seems to have begun later than it did.
+  await db.$transaction(
+    (tx) => tx.$executeRaw`
     INSERT INTO wire_exchanges (id, key_id, kind, record)
     SELECT ${id}::uuid, id, ${kind}, ${JSON.stringify(record)} FROM keys
     WHERE id = ${keyId}::uuid AND inspect_until > now() - interval '5 seconds'
-    ON CONFLICT (id) DO UPDATE SET record = excluded.record`;
+      AND (erased_at IS NULL OR erased_at < now() - make_interval(secs => ${(performance.now() - began) / 1000}::float8))
+    FOR SHARE
+    ON CONFLICT (id) DO UPDATE SET record = excluded.record`,
+  );
   await db.$executeRaw`
     DELETE FROM wire_exchanges WHERE id IN (
       SELECT id FROM wire_exchanges WHERE key_id = ${keyId}::uuid AND kind = ${kind}
       ORDER BY id DESC OFFSET ${keptPerKey[kind]}
     )`;
+}
+
+/**
+ * An exchange does not say which tasks it shows, so all of a key's go. Its inspector is turned off, or a caller's
+ * retry would be recorded with the same words.
+ */
+export async function eraseExchanges(tx: Tx, keyIds: string[]): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE keys SET inspect_until = NULL, erased_at = clock_timestamp() WHERE id = ANY (${keyIds}::uuid[])`;
+  await tx.wireExchange.deleteMany({ where: { keyId: { in: keyIds } } });
 }
 
 /** Writes records behind the requests' backs, one at a time: an open one about once a second, an ended one at once. */
@@ -59,7 +76,7 @@ export function openStore({ db, log }: Pick<Core, "db" | "log">) {
   return {
     record(keyId: string, head: RequestHead): Recorder {
       const recording = startRecording(head);
-      const exchange = { id: uuid(), keyId, read: recording.read };
+      const exchange = { id: uuid(), keyId, began: performance.now(), read: recording.read };
       changed(exchange);
       return {
         frame(...frame) {

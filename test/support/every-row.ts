@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { recordProvenance } from "@/server/tasks/erasure/provenance";
 import { eventually, openTestCore, spawnBerth, type TestSettings } from "./berth";
 import { caller, userMessage } from "./caller";
 import { gate, startHttpServer } from "./http-server";
@@ -109,6 +110,13 @@ export async function fillEveryTable(given: TestSettings = {}) {
   await core.db.identity.create({ data: { provider: "github", subject: "1", userId: owner.id } });
   const body = JSON.stringify({ totalMicroUsd: 0, lines: [] });
   await core.db.statement.create({ data: { customerId: customer.id, month: new Date(0), body } });
+  await core.db.$transaction((tx) => recordProvenance(tx, paused.id));
+  // As a replica leaves it that dies halfway, but not due for as long as any test runs.
+  const { workspaceId } = owner;
+  const subject = JSON.stringify({ taskId: deleted.id });
+  await core.db.erasure.create({
+    data: { workspaceId, subject, lastTaskId: deleted.id, dueAt: new Date("9999-01-01") },
+  });
   // Whatever starts on a copy of this store must not call on a port that was this run's.
   await core.db.pushConfig.updateMany({ data: { dueAt: null } });
   await core.close();

@@ -15,7 +15,7 @@ import type { ApiDeps, Handlers } from "../handler";
 
 export function agentHandlers(deps: ApiDeps): Handlers<typeof agentRoutes> {
   const { db, secrets, runtimes, auth } = deps;
-  const consequences = consequencesOf(runtimes);
+  const consequences = consequencesOf(deps);
 
   /** This replica acts on a change at once. */
   async function applied(actor: Actor, id: string, change: Promise<void>) {

@@ -2,13 +2,14 @@
 import type { Actor } from "../../accounts/actor";
 import { audit } from "../../accounts/audit";
 import { BerthError } from "../../core/errors";
+import { recordProvenance } from "../../tasks/erasure/provenance";
 import { findTaskOwners } from "../../tasks/reports/owners";
 import type { Approval } from "../../tasks/runtime";
 import type { ApiDeps } from "../handler";
 import { withNames } from "../names";
 
 /** The audit log outlives the task, so it gets the names of the agent and the key, and none of the task's content. */
-async function namesOf({ db }: ApiDeps, { workspaceId }: Actor, id: string) {
+export async function namesOf({ db }: ApiDeps, { workspaceId }: Actor, id: string) {
   const owners = await findTaskOwners(db, [workspaceId], id);
   const [named] = owners ? await withNames(db, [owners]) : [];
   return { agentName: named?.agentName, keyName: named?.keyName };
@@ -46,7 +47,9 @@ export async function decideApproval(
   const { workspaceId, email } = actor;
   const { awaitedCall } = await deps.tasks.get({ workspaceId }, id);
   const detail = { ...decision, tool: awaitedCall?.tool, ...(await namesOf(deps, actor, id)) };
-  return deps.tasks.decideApproval(workspaceId, id, { ...decision, by: email }, (tx) =>
-    audit(tx, actor, decision.approved ? "tool-call.approve" : "tool-call.deny", id, detail),
-  );
+  return deps.tasks.decideApproval(workspaceId, id, { ...decision, by: email }, async (tx) => {
+    // The reason may quote the call.
+    await recordProvenance(tx, id);
+    await audit(tx, actor, decision.approved ? "tool-call.approve" : "tool-call.deny", id, detail);
+  });
 }

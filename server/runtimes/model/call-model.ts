@@ -29,6 +29,8 @@ export class ModelCall {
   private statedWindow: number | undefined;
   /** A refusal that may be about the caller's files, while the request is tried without them. */
   private suspected: Failure | undefined;
+  /** The provider has begun a reply, and so may charge for it. */
+  private wasTaken = false;
 
   /** Throws ContentRefused for what can be seen to be of no use without asking. */
   constructor(
@@ -91,7 +93,9 @@ export class ModelCall {
         }
       }
     } catch (error) {
-      if (!signal.aborted) fail(error);
+      if (signal.aborted) throw error;
+      fail(error);
+      if (!this.wasTaken) yield { type: "usage", inputTokens: 0, outputTokens: 0 };
       throw error;
     } finally {
       span.end();
@@ -107,6 +111,7 @@ export class ModelCall {
     const silence = startDeadline(provider.idleMs, signal);
     try {
       const { stream } = await languageModel.doStream({ ...options, headers, abortSignal: silence.signal });
+      this.wasTaken = true;
       for await (const part of stream) {
         if (this.suspected && /delta|finish/.test(part.type))
           throw this.refused(reasons.files(this.callersFiles), this.suspected);

@@ -31,8 +31,9 @@ async function* askModel(
   ]);
   const memory = earlierTasks.map((each) => new Conversation(each)).filter(({ hasRequest }) => hasRequest);
   const call = new ModelCall(provider, { ...sources, maxOutputTokens, memory, referencedTasks });
+  const reserved = { inputTokens: call.inputTokens, call: await provider.use(spec.model) };
   yield { type: "checkpoint" };
-  yield { type: "reserve", inputTokens: call.inputTokens };
+  yield { type: "reserve", ...reserved };
   const reply = yield* call.run(signal);
 
   for (const note of reply.notes) {

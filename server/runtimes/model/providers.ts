@@ -1,6 +1,8 @@
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { LRUCache } from "lru-cache";
 import type { AgentVersion } from "../../agents/versions";
+import { findTariff } from "../../billing/list-prices";
+import type { ModelUse } from "../../billing/provider-cost";
 import type { Core } from "../../core/core";
 import { throughOutage } from "../../core/outage";
 import type { Outbound, OutboundRules } from "../../core/outbound";
@@ -19,6 +21,7 @@ export interface ProviderRow {
   baseUrl: string | null;
   sealedApiKey: string | null;
   trusted: boolean;
+  modelPrices?: string;
 }
 
 const defaultUrls: Record<string, string> = {
@@ -117,6 +120,7 @@ export function openProvider({ secrets, outbound }: Core, row: ProviderRow, limi
     idleMs: limits.idleMs,
     api,
     fallbackApi,
+    use: async (model: string): Promise<ModelUse> => ({ model, tariff: await findTariff(row, model) }),
     quirksOf: (model: string) => quirksOf(kind, model),
     model: (api: Api, model: string, quirks: Quirks) =>
       sharedModel(outbound, JSON.stringify([key, limits, api.name, model, [...quirks]]), () =>

@@ -12,5 +12,8 @@ export const countDoomedTasks = async (db: Tx, agentId: string) => ({
   childTasks: await db.task.count({ where: { agentId: { not: agentId }, key: { agentId } } }),
 });
 
+export const countEndedBefore = (db: Tx, agentId: string, before: Date) =>
+  db.task.count({ where: { agentId, state: { in: [...endedStates] }, statusAt: { lt: before } } });
+
 export const countTasksIn = (db: Tx, agentId: string, states: TaskState[]) =>
   db.task.count({ where: { agentId, state: { in: states } } });

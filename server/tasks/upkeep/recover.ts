@@ -24,7 +24,7 @@ const outOfAttempts: Stop = {
 
 /** Only `resumed` runs a step again that may have called a model, and only where the agent asks for that. */
 function decide(task: Task, ledger: { outcome: string | null }[], resumes: boolean): RecoveryDecision {
-  if (ledger.some(({ outcome }) => outcome !== "continue")) return "finished";
+  if (ledger.some(({ outcome }) => outcome !== "continue" && outcome !== "void")) return "finished";
   if (task.attempts + 1 >= maxAttempts) return "failed";
   if (task.reattachable) return "reattached";
   if (resumes) return "resumed";

@@ -1,5 +1,6 @@
 import { startLoop, type Loop } from "../../core/loop";
 import type { EngineDeps } from "../deps";
+import { startResumingErasures } from "../erasure/erase";
 import { startSweeping } from "../search/indexer";
 import { settle } from "../settle";
 import { endLeasesBefore } from "../sql/leases";
@@ -40,6 +41,7 @@ export function startUpkeep(deps: EngineDeps): Loop[] {
     startLoop({ name: "retain", everyMs: paceFor(config.BERTH_RETENTION_DAYS), log }, () =>
       deleteOldTasks(deps),
     ),
+    startResumingErasures(deps, leasePace),
     startSweeping(deps, replica.leaseSeconds * 2000),
   ];
 }

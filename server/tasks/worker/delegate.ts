@@ -9,9 +9,9 @@ import { throughOutage } from "../../core/outage";
 import { cancel } from "../cancel";
 import { continueTask } from "../continue-task";
 import type { EngineDeps } from "../deps";
-import type { SendRequest } from "../engine";
+import type { ExtraWrite, SendRequest } from "../engine";
 import { openTask } from "../open-task";
-import { AgentPaused } from "../refusals";
+import { AgentPaused, taskNotFound } from "../refusals";
 import type { Delegation, DelegationResult } from "../runtime";
 import { settle } from "../settle";
 import type { Task } from "../task";
@@ -68,6 +68,14 @@ function requestFor(parent: Task, agent: AgentVersion, childId: string, message:
   };
 }
 
+/** A parent may be erased at any moment. The lock makes the erasure see the child, or the child see no parent. */
+const requireParent: ExtraWrite = async (tx, { origin }) => {
+  const found = await tx.$queryRaw<
+    unknown[]
+  >`SELECT 1 FROM tasks WHERE id = ${origin.parentId}::uuid FOR KEY SHARE`;
+  if (found.length === 0) throw taskNotFound();
+};
+
 /** Starts or answers the child, unless an earlier try has. */
 async function sendOnce(
   deps: EngineDeps,
@@ -83,7 +91,11 @@ async function sendOnce(
   try {
     if (isAnswer) return (await continueTask(deps, ref, request)) ?? unknownTask;
     const ancestors = [...parent.ancestors, parent.origin.agentId];
-    return await openTask(deps, request, { child: { ...ref, parentId: parent.origin.id, ancestors } });
+    return await openTask(
+      deps,
+      { ...request, extraWrite: requireParent },
+      { child: { ...ref, parentId: parent.origin.id, ancestors } },
+    );
   } catch (error) {
     if (isUniqueViolation(error)) return (await deps.store.load(ref)) ?? unknownTask;
     if (error instanceof AgentPaused) return { error: "paused", message: error.message };

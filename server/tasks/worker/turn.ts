@@ -82,7 +82,7 @@ function endEarly(change: TaskChange, error: unknown, report: Report): void {
 
   if (error instanceof HandOver) change.add({ type: "queued" });
   else if (error instanceof LimitReached) stop(change, { reason: "limit", text: error.message }, report);
-  else if (!(error instanceof Unpaid)) stop(change, fault(describeError(error)));
+  else if (!(error instanceof Unpaid)) stop(change, fault(describeError(error)), report);
   else if (!wasPaused || origin.parentId) stop(change, unpaid(error.shortfall), report);
   else {
     // The money looked enough when the pause ended. All that the task has done is kept for when it is.

@@ -86,7 +86,9 @@ export class Writer {
       const useIds = await withDeadline(replica.leaseSeconds * 1000, undefined, (signal) =>
         throughOutage(put, signal),
       );
-      this.fileUses.push(...useIds);
+      // After `close`, nothing else would give them up.
+      if (this.lost) await files.discard(useIds);
+      else this.fileUses.push(...useIds);
       return value;
     } catch (error) {
       this.abort(
