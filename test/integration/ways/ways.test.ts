@@ -1,0 +1,13 @@
+import { describe } from "vitest";
+import { startBerth } from "@/test/support/berth";
+import { protocolSettings, scriptedAgent } from "@/test/support/protocol/scripted";
+import { exchanges, rules } from "./behaviour";
+import { drivers } from "./driver";
+
+const berth = await startBerth({ ...(await protocolSettings()), BERTH_GRPC_PORT: 0 });
+const scripted = await scriptedAgent(berth.url);
+
+describe.each(drivers)("by $name", (driver) => {
+  exchanges(driver, () => scripted);
+  rules(driver, () => scripted);
+});
