@@ -15,7 +15,15 @@ const layers = [
   ["server/tasks"],
   ["server/push", "server/runtimes"],
   ["server/callers"],
-  ["server/a2a", "server/api", "server/backup", "server/chat", "server/telemetry", "server/triggers"],
+  [
+    "server/a2a",
+    "server/api",
+    "server/backup",
+    "server/mcp",
+    "server/chat",
+    "server/telemetry",
+    "server/triggers",
+  ],
   ["server/host"],
   ["server/cli", "server/main", "app"],
 ];

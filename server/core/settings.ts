@@ -72,6 +72,7 @@ export const settings = z.object({
   BERTH_FLUSH_CHARS: whole(256),
   BERTH_FLUSH_MS: whole(300),
   BERTH_HEARTBEAT_SECONDS: whole(15, 0, 3600),
+  BERTH_MCP_WAIT_SECONDS: span(45),
   BERTH_RETENTION_DAYS: span(30, 36_500),
   BERTH_PAUSE_DAYS: span(7, 36_500),
   BERTH_ACCESS_TOKEN_SECONDS: whole(900),

@@ -42,6 +42,7 @@ export function createRoutes(services: Services, traffic: Traffic): Handler {
     a2a: onWeb(cors((request) => services.a2a.handle(request))),
     chat: onWeb(services.chat),
     hooks: onWeb((request) => services.triggers.handle(request)),
+    mcp: onWeb(cors(services.mcp, { strict: true })),
     v1: api,
     auth: api,
     health: () => say(200, "alive"),

@@ -6,6 +6,7 @@ import { createCallers } from "../callers/callers";
 import { createChat } from "../chat/chat";
 import type { Config } from "../core/config";
 import { openCore, type Core } from "../core/core";
+import { createMcp } from "../mcp/mcp";
 import { createPush } from "../push/push";
 import { createRuntimes } from "../runtimes/runtimes";
 import { createSigning } from "../signing/signing";
@@ -40,6 +41,7 @@ async function assemble(core: Core) {
     ...deps,
     waits: callers.waits,
     a2a,
+    mcp: createMcp(callers),
     triggers,
     chat: createChat(callers),
     api,

@@ -111,5 +111,6 @@ export function hintsFor(record: WireRecord): string[] {
   const reply = frames.find(({ direction }) => direction === "out")?.text ?? "";
   const replyError = fields.parse(tryParseJson(reply.replace(/^(?:.*\n)*?data: ?/, ""))).error;
   const failed = replyError !== undefined || (status ?? 0) >= (binding === "grpc" ? 1 : 400);
-  return failed && kind === "call" ? [...callHints(record)] : [];
+  // The rest are mistakes in A2A.
+  return failed && kind === "call" && !/\/mcp\/?(\?|$)/.test(record.url) ? [...callHints(record)] : [];
 }

@@ -27,9 +27,9 @@ export function createWire(core: Pick<Core, "config" | "db" | "log">): Wire {
     recordHttp(keyId, request, handle) {
       const { method, headers } = request;
       const { pathname, search } = new URL(request.url);
-      const path = pathname.replace(/^\/api\/a2a/, "");
+      const [, isA2a, path = ""] = /^\/api(\/a2a)?(.*)/.exec(pathname) ?? [];
       // The address that callers use, which behind a gateway is not the one that arrived.
-      const url = core.config.a2aUrl + path + search;
+      const url = (isA2a ? core.config.a2aUrl : core.config.callersUrl) + path + search;
       const recorder = store.record(keyId, {
         kind: kindOf(method, path),
         binding: "http",

@@ -3,6 +3,7 @@ import { recordProvenance } from "@/server/tasks/erasure/provenance";
 import { eventually, openTestCore, spawnBerth, type TestSettings } from "./berth";
 import { caller, userMessage } from "./caller";
 import { gate, startHttpServer } from "./http-server";
+import { connectMcp } from "./mcp-client";
 import { startModelServer } from "./model-server";
 import { signUp } from "./owner";
 import { signedIn } from "./session";
@@ -73,6 +74,9 @@ export async function fillEveryTable(given: TestSettings = {}) {
   await caller(await owner.issueKey(echo.id)).send("", {
     parts: [{ raw: randomBytes(800_000).toString("base64"), filename: "two-chunks.bin" }],
   });
+  const session = await connectMcp("2025-11-25", key);
+  await session.ask("Be named by a session");
+  await session.close();
   await eventually(async () => (await api.listDeliveries()).items.length > 0);
 
   const trigger = await api.createTrigger({

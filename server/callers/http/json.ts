@@ -71,8 +71,7 @@ export function decodeText(bytes: Uint8Array | ArrayBuffer): string {
 }
 
 /** JSON lets these three stand unescaped, but the line readers of Python and others break a line at them. */
-export const toJsonLine = (value: unknown) =>
-  JSON.stringify(value).replace(
-    /[\u0085\u2028\u2029]/g,
-    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+export const escapeLineBreaks = (json: string) =>
+  json.replace(/[\u0085\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+export const toJsonLine = (value: unknown) => escapeLineBreaks(JSON.stringify(value));
