@@ -1,4 +1,5 @@
-import type { Figures } from "@/lib/contracts/usage";
+import type { Earnings, Figures } from "@/lib/contracts/usage";
+import { formatMicroUsd } from "@/lib/money";
 import { formatCount, formatDuration } from "../_ui/format";
 
 export const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 })
@@ -8,6 +9,22 @@ export const latency = ({ meanLatencyMs }: Figures) =>
   meanLatencyMs === null ? "–" : formatDuration(meanLatencyMs);
 
 export const tokens = (figures: Figures) => compact(figures.inputTokens + figures.outputTokens);
+
+/** Calls of an unknown price make a cost a lower bound, and a margin an upper one. */
+export const providerCost = ({ providerCostMicroUsd: cost, unpricedCalls }: Earnings) =>
+  cost === null ? "Unknown" : `${unpricedCalls > 0 ? "≥ " : ""}${formatMicroUsd(cost)}`;
+
+export function margin({ revenueMicroUsd, providerCostMicroUsd: cost, unpricedCalls }: Earnings): string {
+  return cost === null
+    ? "Unknown"
+    : `${unpricedCalls > 0 ? "≤ " : ""}${formatMicroUsd(revenueMicroUsd - cost)}`;
+}
+
+export const lostCost = (figures: Earnings) =>
+  providerCost({
+    ...figures,
+    providerCostMicroUsd: figures.lostCostMicroUsd || (figures.unpricedCalls > 0 ? null : 0),
+  });
 
 export const otherTasks = ({ tasks, completed, failed, rejected }: Figures) =>
   tasks - completed - failed - rejected;

@@ -16,20 +16,22 @@ import { useClock } from "../_ui/time";
 import { Breakdown } from "./breakdown";
 import { DayChart } from "./day-chart";
 import { compact, describeOutcomes, latency, otherTasks, tokens } from "./figures";
+import { Margin } from "./margin";
 import { instantsOf, periodNames, periodOf, periodOptions, valuesFor } from "./period";
+import { Tiles } from "./tiles";
 
 const [accent, pale, bad] = ["var(--color-accent)", "var(--color-edge)", "var(--color-bad)"];
 
 export function UsageOverview() {
-  const filters = useFilters([...periodNames, "agentId", "keyId"]);
-  const { agentId, keyId } = filters.values;
+  const filters = useFilters([...periodNames, "agentId", "keyId", "customerId"]);
+  const { agentId, keyId, customerId } = filters.values;
   const today = useClock((now) => toLocalInput(new Date(now).toISOString()).slice(0, 10));
   const period = periodOf(filters.values, today);
   const { from, to, problem } = period;
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   const usage = useRead(
     "getUsage",
-    { query: { from, to, timeZone, agentId, keyId } },
+    { query: { from, to, timeZone, agentId, keyId, customerId } },
     { keepPrevious: true, enabled: !problem },
   );
 
@@ -54,7 +56,7 @@ export function UsageOverview() {
         <Callout tone="bad">{problem}</Callout>
       ) : (
         <Loaded query={usage}>
-          {(usage) => <Report usage={usage} scope={{ ...instantsOf(period), agentId, keyId }} />}
+          {(usage) => <Report usage={usage} scope={{ ...instantsOf(period), agentId, keyId, customerId }} />}
         </Loaded>
       )}
     </>
@@ -80,6 +82,7 @@ function Report({ usage, scope }: { usage: Usage; scope: Record<string, string |
     <>
       <Totals {...usage.total} />
       <Charts {...usage} />
+      <Margin usage={usage} linkTo={(narrower) => linkTo("/usage/ledger", narrower)} />
       <Breakdown noun="Agent" rows={usage.agents} linkTo={(path, agentId) => linkTo(path, { agentId })} />
       <Breakdown noun="Key" rows={usage.keys} linkTo={(path, keyId) => linkTo(path, { keyId })} />
       {usage.ways.some(({ via }) => via !== "a2a") && (
@@ -103,16 +106,7 @@ function Totals(total: Figures) {
   };
   return (
     <section aria-label="Totals">
-      <dl className="bg-line grid grid-cols-2 gap-px overflow-clip rounded-xl border shadow-xs md:grid-cols-[1fr_1fr_1fr_1fr_1.5fr]">
-        {Object.entries(tiles).map(([name, value]) => (
-          <div key={name} className="bg-surface px-4 py-3 max-md:last:col-span-2">
-            <dt className="text-muted">{name}</dt>
-            <dd className="mt-0.5 text-xl font-semibold tracking-tight wrap-anywhere tabular-nums">
-              {value}
-            </dd>
-          </div>
-        ))}
-      </dl>
+      <Tiles tiles={tiles} className="md:grid-cols-[1fr_1fr_1fr_1fr_1.5fr]" />
       <p className="text-muted mt-2 px-1">{describeOutcomes(total)}</p>
     </section>
   );
