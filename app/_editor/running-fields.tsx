@@ -1,4 +1,5 @@
 import { useWatch } from "react-hook-form";
+import { useRead } from "../_data/api";
 import * as codecs from "../_forms/codecs";
 import { SelectField, TextField } from "../_forms/fields";
 import { Card } from "../_ui/card";
@@ -12,6 +13,7 @@ const meanings = {
 
 export function RunningFields() {
   const onCrash = useWatch<AgentForm, "onCrash">({ name: "onCrash" });
+  const usualDays = useRead("getStorage", {}).data?.retentionDays;
   return (
     <Card
       title="Running"
@@ -33,6 +35,14 @@ export function RunningFields() {
         inputMode="numeric"
         placeholder="No limit"
         hint="On all replicas together. Further tasks wait their turn."
+      />
+      <TextField
+        name="retentionDays"
+        label="Days to keep ended tasks"
+        codec={codecs.optional(codecs.number)}
+        inputMode="decimal"
+        placeholder={usualDays?.toString()}
+        hint="Then they are deleted, with their files. Their amounts stay in the ledger."
       />
     </Card>
   );

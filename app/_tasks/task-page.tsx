@@ -15,6 +15,7 @@ import { Opener } from "../_ui/opener";
 import { PageHeader } from "../_ui/page-header";
 import { AwaitedCalls } from "./awaited-calls";
 import { CancelDialog } from "./cancel-dialog";
+import { EraseTask } from "./erase";
 import { StateBadge, stateLooks } from "./state-badge";
 import { TaskFacts } from "./task-facts";
 import { titleOf } from "./task-table";
@@ -39,15 +40,19 @@ function Task({ latest }: { latest: TaskDetail }) {
         title={titleOf(task)}
         badges={<StateBadge state={task.state} />}
         actions={
-          canEdit &&
-          !isEnded(task.state) && (
-            <Opener
-              variant="danger"
-              icon={CircleSlash}
-              dialog={(close) => <CancelDialog ids={[task.id]} onClose={close} />}
-            >
-              Cancel task
-            </Opener>
+          canEdit && (
+            <>
+              {!task.parentId && <EraseTask id={task.id} />}
+              {!isEnded(task.state) && (
+                <Opener
+                  variant="danger"
+                  icon={CircleSlash}
+                  dialog={(close) => <CancelDialog ids={[task.id]} onClose={close} />}
+                >
+                  Cancel task
+                </Opener>
+              )}
+            </>
           )
         }
       />

@@ -26,8 +26,28 @@ import { Time } from "../_ui/time";
 
 function Reason({ kind, turn, step, outcome }: LedgerEntry) {
   if (kind === "refund") return <Badge tone="warn">Refund</Badge>;
+  if (outcome === "void") return <Badge>Void call</Badge>;
   if (step === null && outcome === "continue") return `Turn ${turn}, model call`;
   return step === null ? "Task price" : `Turn ${turn}, step ${step}`;
+}
+
+/** Empty for a row that is no model call. */
+function ProviderCost({
+  providerCostMicroUsd: cost,
+  model,
+  kind,
+  taskId,
+  idempotencyKey,
+  inputTokens,
+}: LedgerEntry) {
+  const isCall = kind === "charge" && idempotencyKey !== taskId && (model !== null || inputTokens > 0);
+  if (!isCall) return null;
+  return (
+    <>
+      <div>{cost === null ? "Unknown" : formatMicroUsd(cost)}</div>
+      <div className="text-muted truncate text-xs">{model}</div>
+    </>
+  );
 }
 
 const columns: Column<LedgerEntry>[] = [
@@ -59,17 +79,29 @@ const columns: Column<LedgerEntry>[] = [
     ),
   },
   { name: "Amount", right: true, cell: (entry) => formatMicroUsd(entry.amountMicroUsd) },
+  { name: "Provider cost", right: true, from: "md", cell: (entry) => <ProviderCost {...entry} /> },
   { name: "When", right: true, from: "sm", cell: (entry) => <Time at={entry.createdAt} /> },
 ];
 
-function titleOf({ taskId, partOf }: { taskId?: string; partOf?: string }): string {
+function titleOf({ taskId, partOf, model }: { taskId?: string; partOf?: string; model?: string }): string {
+  if (model) return `Entries of the model ${model}`;
   if (taskId) return `Entries of task ${shortId(taskId)}, without its children's`;
   return partOf ? `Entries of task ${shortId(partOf)}, with its children's` : "Entries";
 }
 
 export function Ledger() {
   const api = useApi();
-  const filters = useFilters(["idempotencyKey", "agentId", "keyId", "via", "taskId", "partOf", "from", "to"]);
+  const filters = useFilters([
+    "idempotencyKey",
+    "agentId",
+    "keyId",
+    "via",
+    "model",
+    "taskId",
+    "partOf",
+    "from",
+    "to",
+  ]);
   const query = filters.values;
   const neverUsed = (
     <Empty icon={Coins} title="The ledger is empty">

@@ -17,7 +17,7 @@ export function Storage() {
         return (
           <Card
             title="Files"
-            description={`Files and long texts that callers sent or agents made. Each is stored once, and goes with its last task, ${plural(retentionDays, "day")} after that has ended.`}
+            description={`Files and long texts that callers sent or agents made. Each is stored once, and goes with its last task, ${plural(retentionDays, "day")} after that has ended, unless its agent has a retention of its own.`}
           >
             {isNearlyFull && (
               <Callout tone="warn" title="The workspace is nearly full">

@@ -11,6 +11,7 @@ export const ledgerFilter = z.object({
   keyId: id.optional(),
   customerId: id.optional(),
   via: word(vias).optional(),
+  model: label.optional(),
   taskId: id.optional(),
   /** A task's rows together with its children's, which add up to its cost. */
   partOf: id.optional(),
@@ -54,6 +55,10 @@ export const ledgerEntry = z.object({
   estimated: z.boolean(),
   /** The tokens came to more than the budget or the cap allowed, and only that much was charged. */
   cut: z.boolean(),
+  /** The model that was called. A task's price and a refund have the one that was called last. */
+  model: z.string().nullable(),
+  /** What the provider charges for the row's model call. Null where that is unknown, or there was no call. */
+  providerCostMicroUsd: amount.nullable(),
   createdAt: time,
 });
 
@@ -102,6 +107,20 @@ export const usageQuery = z.object({
   timeZone: z.string().trim().refine(isTimeZone, "Must be a time zone, such as Europe/Paris").default("UTC"),
   agentId: id.optional(),
   keyId: id.optional(),
+  customerId: id.optional(),
+});
+
+export const earnings = z.object({
+  /** What callers were charged, less refunds. */
+  revenueMicroUsd: z.number(),
+  refundedMicroUsd: z.number(),
+  /** Of the model calls whose price is known. Null if there were calls, and none is. */
+  providerCostMicroUsd: z.number().nullable(),
+  /** The part of that which went on refunded turns, and on calls that failed or were void. */
+  lostCostMicroUsd: z.number(),
+  /** Model calls whose price is unknown. While there are any, so is the margin. */
+  unpricedCalls: z.int(),
+  marginMicroUsd: z.number().nullable(),
 });
 
 export const figures = z.object({
@@ -117,7 +136,9 @@ export const figures = z.object({
   inputTokens: z.number(),
   outputTokens: z.number(),
   ...tokenDetails,
+  /** To callers: the same as `revenueMicroUsd`. */
   costMicroUsd: z.number(),
+  ...earnings.shape,
 });
 
 const named = figures.extend({ id: z.uuid(), name: z.string().nullable(), deleted: z.boolean() });
@@ -132,6 +153,14 @@ export const usage = z.object({
   /** The costliest first. */
   agents: z.array(named),
   keys: z.array(named),
+  /** A null `id` is the work that was billed to no customer. */
+  customers: z.array(named.extend({ id: z.uuid().nullable() })),
+  /** A null `model` is the work that names none. */
+  models: z.array(
+    figures
+      .omit({ tasks: true, completed: true, failed: true, rejected: true, meanLatencyMs: true })
+      .extend({ model: z.string().nullable() }),
+  ),
   /** By the way in that tasks came by. */
   ways: z.array(figures.extend({ via: word(vias) })),
 });
@@ -141,7 +170,7 @@ export const usageRoutes = defineRoutes({
     method: "GET",
     path: "/usage",
     access: "viewer",
-    summary: "Tasks, failures, latency, tokens and cost by day, agent and key",
+    summary: "Tasks, failures, latency, tokens, revenue and margin by day, agent, key, customer and model",
     query: usageQuery,
     response: usage,
   },
@@ -184,5 +213,6 @@ export type LedgerEntry = z.infer<typeof ledgerEntry>;
 export type Recovery = z.infer<typeof recovery>;
 export type DeletedName = z.infer<typeof deletedName>;
 export type UsageQuery = z.infer<typeof usageQuery>;
+export type Earnings = z.infer<typeof earnings>;
 export type Figures = z.infer<typeof figures>;
 export type Usage = z.infer<typeof usage>;

@@ -87,7 +87,7 @@ export class Fold {
       case "voided":
         this.artifacts = undefined;
         return {
-          account: withRows(task.account, event.entries ?? []),
+          account: { ...task.account, entries: [...task.account.entries, ...(event.entries ?? [])] },
           transcript: [...task.beforeStep],
           stepBytes: 0,
           outputBytes: task.outputBytes - task.stepBytes,

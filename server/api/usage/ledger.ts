@@ -18,7 +18,7 @@ export async function listLedger(db: Db, { workspaceId }: Actor, query: LedgerFi
   return toPage(
     await withNames(
       db,
-      rows.map((row) => ({ ...row, amountMicroUsd: row.amount })),
+      rows.map((row) => ({ ...row, amountMicroUsd: row.amount, providerCostMicroUsd: row.providerCost })),
     ),
     query,
   );
@@ -48,6 +48,8 @@ const columns = {
   cut: "cut",
   via: "via",
   customerId: "customer_id",
+  model: "model",
+  providerCostMicroUsd: "provider_cost_micro_usd",
 };
 
 const csvOf = ({ items }: Awaited<ReturnType<typeof listLedger>>, isFirst: boolean) =>

@@ -1,4 +1,5 @@
 /** Counts of tasks and recoveries, for the live feed, the usage page and the metrics. */
+import { NIL } from "uuid";
 import type { PageQuery } from "@/lib/contracts/route";
 import { endedStates, taskStates, type TaskState } from "@/lib/task-state";
 import { Prisma, type Db } from "../../core/database";
@@ -28,13 +29,14 @@ export async function findActiveTasks(
   return rows.map((row) => ({ ...row, state: row.state as TaskState }));
 }
 
-/** What a report by `workspace_id`, `agent_id`, `key_id`, `via` and `created_at` reads, and what it may say of each group. Deleted tasks count. */
+/** What a report by `workspace_id`, `agent_id`, `key_id`, `customer_id`, `via` and `created_at` reads, and what it may say of each group. Deleted tasks count. */
 export const taskFigures = {
   from: Prisma.sql`(
-    SELECT workspace_id, agent_id, key_id, via, created_at, state, 1 AS tasks,
+    SELECT workspace_id, agent_id, key_id, customer_id, via, created_at, state, 1 AS tasks,
       date_part('epoch', status_at - created_at) * 1000 AS duration_ms FROM tasks
     UNION ALL
-    SELECT workspace_id, agent_id, key_id, via, created_at, state, tasks, duration_ms::float8 FROM tallies) ever`,
+    SELECT workspace_id, agent_id, key_id, nullif(customer_id, ${NIL}::uuid), via, created_at, state, tasks,
+      duration_ms::float8 FROM tallies) ever`,
   measures: Prisma.sql`sum(tasks)::int AS tasks,
     sum(tasks) FILTER (WHERE state = 'completed')::int AS completed,
     sum(tasks) FILTER (WHERE state = 'failed')::int AS failed,
