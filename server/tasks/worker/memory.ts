@@ -88,19 +88,20 @@ async function* tasksBefore({ db, store }: EngineDeps, { origin }: Task): AsyncG
   }
 }
 
+const runsOnModel = async ({ db }: EngineDeps, { origin, version }: Task) =>
+  (await findVersion(db, origin.agentId, version))?.spec.runtime.kind === "model";
+
 /** The latest tasks that fit, each whole, so that a tool call is never parted from its result. */
-export async function earlierTasks(deps: EngineDeps, current: Task): Promise<TranscriptEntry[][]> {
-  const { workspaceId, agentId } = current.origin;
-  const runsOnModel = async ({ version }: Task) =>
-    (await findVersion(deps.db, agentId, version))?.spec.runtime.kind === "model";
+async function fromContext(deps: EngineDeps, current: Task): Promise<TranscriptEntry[][]> {
+  const { workspaceId } = current.origin;
   const transcripts: TranscriptEntry[][] = [];
   let room = deps.config.BERTH_CONTEXT_CHARS;
 
   /** Only the memos of files have to be read in order to choose, and those that could never fit are not. */
   async function formsOf(task: Task): Promise<TranscriptEntry[][]> {
-    if (!(await runsOnModel(current))) return [task.transcript, task.transcript.map(withoutFiles)];
+    if (!(await runsOnModel(deps, current))) return [task.transcript, task.transcript.map(withoutFiles)];
     const said = [];
-    for (const entry of saidIn(task, await runsOnModel(task))) {
+    for (const entry of saidIn(task, await runsOnModel(deps, task))) {
       if (!isFileMemo(entry)) said.push(entry);
       else if (storedSize(entry) <= room) said.push(await deps.files.withContent(workspaceId, entry));
     }
@@ -115,7 +116,46 @@ export async function earlierTasks(deps: EngineDeps, current: Task): Promise<Tra
     room -= sizeOf(fitting);
     transcripts.unshift(fitting);
   }
-  return deps.files.withContent(workspaceId, transcripts);
+  return transcripts;
+}
+
+/** Each of the caller's messages with the reply to it, in the form of a task that gave that reply as its answer. */
+function exchangesIn(history: Message[]): TranscriptEntry[][] {
+  const exchanges: TranscriptEntry[][] = [];
+  for (const message of history) {
+    const { role, messageId: artifactId, parts } = message;
+    if (role === "ROLE_USER") exchanges.push([{ kind: "message", message }]);
+    else exchanges.at(-1)?.push({ kind: "artifact", artifact: { artifactId, name: "answer", parts } });
+  }
+  return exchanges;
+}
+
+const callersMessageId = (entry?: TranscriptEntry) =>
+  entry?.kind === "message" && entry.message.role === "ROLE_USER" ? entry.message.messageId : undefined;
+
+/**
+ * All of the history, since the caller chose what to send. The context's tasks that gave its replies stand in for
+ * their exchanges as far as they fit, because code may have left memos in them.
+ */
+async function fromHistory(deps: EngineDeps, current: Task, history: Message[]) {
+  const exchanges = exchangesIn(history);
+  if (exchanges.length === 0 || (await runsOnModel(deps, current))) return exchanges;
+
+  let room = deps.config.BERTH_CONTEXT_CHARS;
+  for await (const { transcript, stop } of tasksBefore(deps, current)) {
+    const heard = transcript.flatMap((entry) => callersMessageId(entry) ?? []);
+    const first = exchanges.findIndex(([asked]) => callersMessageId(asked) === heard[0]);
+    if (first === -1 || stop) continue;
+    room -= sizeOf(transcript);
+    if (room < 0) break;
+    exchanges.splice(first, heard.length, transcript);
+  }
+  return exchanges;
+}
+
+export async function earlierTasks(deps: EngineDeps, task: Task): Promise<TranscriptEntry[][]> {
+  const transcripts = await (task.history ? fromHistory(deps, task, task.history) : fromContext(deps, task));
+  return deps.files.withContent(task.origin.workspaceId, transcripts);
 }
 
 /** Another key's task is passed over in silence, like one that never existed. Their files are not loaded. */
