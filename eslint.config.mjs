@@ -21,6 +21,7 @@ const layers = [
     "server/backup",
     "server/mcp",
     "server/chat",
+    "server/openai",
     "server/telemetry",
     "server/triggers",
   ],

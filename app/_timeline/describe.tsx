@@ -34,6 +34,7 @@ import { formatDuration, formatTokens, msBetween, plural } from "../_ui/format";
 import { Link } from "../_ui/link";
 import { describeRecovery } from "../_usage/recovery-decisions";
 import type { EntryOf, TimelineRow } from "./fold";
+import { History } from "./history";
 
 export interface Description {
   icon: LucideIcon;
@@ -80,7 +81,12 @@ export function describe(row: TimelineRow, task: TaskDetail): Description {
         icon: fromCaller ? UserRound : MessageSquare,
         tone: "accent",
         title: fromCaller ? "Caller" : "Agent",
-        body: <Parts parts={entry.message.parts} taskId={task.id} verbatim={fromCaller} />,
+        body: (
+          <>
+            {entry.history && <History messages={entry.history} taskId={task.id} />}
+            <Parts parts={entry.message.parts} taskId={task.id} verbatim={fromCaller} />
+          </>
+        ),
       };
     }
     case "claimed":

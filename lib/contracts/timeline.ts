@@ -57,7 +57,8 @@ const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 /** There is one for each event of the log, so `seq` has no gaps. */
 export const timelineEntry = z.discriminatedUnion("type", [
   entry("opened", { version: z.int(), priceMicroUsd: z.int() }),
-  entry("message", { message }),
+  /** `history` is what its caller says came before the task. */
+  entry("message", { message, history: z.array(message).optional() }),
   /** A worker begins a turn, or after `queued` goes on with it. */
   entry("claimed", { version: z.int() }),
   /** The turn waits for another worker: after a hand-over, or until `notBefore` after a recovery or in a `sleep`. */

@@ -43,6 +43,7 @@ export function createRoutes(services: Services, traffic: Traffic): Handler {
     chat: onWeb(services.chat),
     hooks: onWeb((request) => services.triggers.handle(request)),
     mcp: onWeb(cors(services.mcp, { strict: true })),
+    openai: onWeb(cors(services.openAi)),
     v1: api,
     auth: api,
     health: () => say(200, "alive"),

@@ -7,6 +7,7 @@ import { createChat } from "../chat/chat";
 import type { Config } from "../core/config";
 import { openCore, type Core } from "../core/core";
 import { createMcp } from "../mcp/mcp";
+import { createOpenAi } from "../openai/openai";
 import { createPush } from "../push/push";
 import { createRuntimes } from "../runtimes/runtimes";
 import { createSigning } from "../signing/signing";
@@ -41,6 +42,7 @@ async function assemble(core: Core) {
     ...deps,
     waits: callers.waits,
     a2a,
+    openAi: createOpenAi(callers),
     mcp: createMcp(callers),
     triggers,
     chat: createChat(callers),

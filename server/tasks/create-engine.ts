@@ -11,6 +11,7 @@ import { erase } from "./erasure/erase";
 import { createFeed } from "./feed";
 import { getTask } from "./find";
 import { createReader } from "./follow";
+import { findReplies } from "./history";
 import { listTasks } from "./list";
 import { meterOfTurn } from "./meter";
 import type { EngineDeps } from "./deps";
@@ -55,6 +56,7 @@ export function createEngine(core: Core, runtime: Runtime): Engine {
   return {
     send: (request) => send(deps, request),
     get: (scope, id) => getTask(deps, scope, id),
+    findReplies: (keyId, digest) => findReplies(deps, keyId, digest),
     list: (query) => listTasks(deps, query),
     cancel: (scope, id, extraWrite) => cancel(deps, scope, id, extraWrite),
     deleteAll: (where) => deleteAll(deps, where),

@@ -6,6 +6,7 @@ import type { Tx } from "../core/database";
 import type { Files } from "../files/files";
 import type { TaskChange } from "./change";
 import type { LoggedEvent } from "./events";
+import type { Conversation } from "./history";
 import type { Approval, Meter } from "./runtime";
 import type { Task } from "./task";
 
@@ -27,6 +28,7 @@ export interface SendRequest {
   /** A first-generation caller's own task id: continues the task that has it, or makes one. */
   alias?: string;
   hidden?: boolean;
+  conversation?: Conversation;
   acceptedOutputModes?: string[];
   maxCostMicroUsd?: number;
   idempotencyKey?: string;
@@ -72,6 +74,8 @@ export interface Engine {
   send(request: SendRequest): Promise<{ task: Task; replayed: boolean }>;
   /** Takes an id, or in a key's scope an alias too. Foreign and missing throw the same `task-not-found`. */
   get(scope: Scope, id: string): Promise<Task>;
+  /** The tasks that replied to a conversation with this digest, and that no send has gone on from. */
+  findReplies(keyId: string, digest: string): AsyncIterable<Task>;
   /** The latest status first. */
   list(query: TaskQuery): Promise<{ tasks: Task[]; nextCursor: string | null; total: number }>;
   cancel(scope: Scope, id: string, extraWrite?: ExtraWrite): Promise<Task>;

@@ -40,6 +40,8 @@ export type TaskEvent =
   | {
       type: "message";
       message: Message;
+      /** What its caller says came before the task. */
+      history?: Message[];
       acceptedOutputModes?: string[];
       maxCost?: number;
       identity?: Identity;

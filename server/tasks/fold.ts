@@ -49,6 +49,7 @@ export class Fold {
       case "message":
         return {
           inbox: [...task.inbox, event.message],
+          history: event.history ?? task.history,
           received: task.received + 1,
           acceptedOutputModes: event.acceptedOutputModes ?? task.acceptedOutputModes,
           maxCost: event.maxCost ?? task.maxCost,

@@ -13,10 +13,10 @@ const digest = (value: object) => hash("sha256", stringify(value), "base64url");
 
 /** They are stored with the message under a unique index, so of two racing sends only one can commit. */
 export function fingerprintsOf(request: SendRequest): Fingerprint[] {
-  const { keyId, taskId, contextId, alias, idempotencyKey, agent } = request;
+  const { keyId, taskId, contextId, alias, idempotencyKey, agent, conversation } = request;
   const { messageId, ...message } = request.message;
-  const contentHash = digest({ message, taskId, contextId, alias });
-  const byMessageId = agent.spec.protocol.deduplicateMessageIds || alias !== undefined;
+  const contentHash = conversation?.contentHash ?? digest({ message, taskId, contextId, alias });
+  const byMessageId = (agent.spec.protocol.deduplicateMessageIds && !conversation) || alias !== undefined;
   return [
     ...(idempotencyKey === undefined ? [] : [{ keyId, idempotencyKey }]),
     ...(byMessageId ? [{ keyId, messageId, contentHash }] : []),

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { v7 as uuid } from "uuid";
+import type { Message } from "@/lib/content";
 import type { AgentSpec } from "@/lib/contracts/agent-spec";
 import { isOverBudget } from "../billing/balances";
 import { tokenCost } from "../billing/pricing";
@@ -23,9 +24,10 @@ export interface OpenOptions {
   child?: { id: string; parentId: string; ancestors: string[] };
 }
 
-export const messageEvent = (request: SendRequest): TaskEvent => ({
+export const messageEvent = (request: SendRequest, history?: Message[]): TaskEvent => ({
   type: "message",
   message: request.message,
+  history,
   acceptedOutputModes: request.acceptedOutputModes?.length ? request.acceptedOutputModes : undefined,
   maxCost: request.maxCostMicroUsd,
   identity: request.identity,
@@ -50,7 +52,7 @@ function begin(request: SendRequest, { child }: OpenOptions, price: number): Tas
   );
   change.add(
     { type: "opened", price, version: agent.number, ancestors: child?.ancestors },
-    messageEvent(request),
+    messageEvent(request, request.conversation?.history),
   );
   return change;
 }
@@ -67,8 +69,8 @@ async function ensureQueueRoom({ config, countQueued }: EngineDeps, keyId: strin
 
 /** Stores a new task and holds its price. A replica with a free slot claims it in the same statement. */
 export async function openTask(deps: EngineDeps, sent: SendRequest, options: OpenOptions): Promise<Task> {
-  const { value: message, contents } = extractFiles(sent.message);
-  const request = { ...sent, message };
+  const { value: said, contents } = extractFiles({ message: sent.message, conversation: sent.conversation });
+  const request = { ...sent, ...said };
   const price = request.agent.spec.priceMicroUsd.perTask;
   const billed = { keyId: request.keyId, parentId: options.child?.parentId };
 
@@ -101,7 +103,7 @@ export async function openTask(deps: EngineDeps, sent: SendRequest, options: Ope
 
   if (price > (request.maxCostMicroUsd ?? Infinity)) return reject("cap");
   // Asking first costs a query, which is worth it only to spare the writing of a large file.
-  if (storedSize(message) >= smallBytes) {
+  if (storedSize(said) >= smallBytes) {
     const least = price + leastHoldOf(request.agent.spec);
     if (least > (request.maxCostMicroUsd ?? Infinity)) return reject("cap", least);
     if (least > (await findBudgetLeft(deps.db, billed))) return reject("budget", least);

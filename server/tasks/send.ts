@@ -3,6 +3,7 @@ import { BerthError } from "../core/errors";
 import { continueTask } from "./continue-task";
 import type { Engine, SendRequest } from "./engine";
 import { findAliased, withTaskId } from "./find";
+import { findFirstTry, fingerprintIn, Overtaken } from "./history";
 import { openTask } from "./open-task";
 import type { EngineDeps } from "./deps";
 import { findFirstTask, fingerprintsOf } from "./idempotency";
@@ -27,14 +28,21 @@ export async function send(
   request: SendRequest,
   triesLeft = 3,
 ): ReturnType<Engine["send"]> {
+  const { conversation, idempotencyKey } = request;
+  if (conversation?.isRetry && idempotencyKey === undefined) {
+    const first = await findFirstTask(deps, request, await findFirstTry(deps, conversation));
+    if (first) return { task: first, replayed: true };
+  }
   const fingerprints = fingerprintsOf(request);
   try {
-    return { task: await accept(deps, request, fingerprints), replayed: false };
+    const all = conversation ? [...fingerprints, fingerprintIn(conversation)] : fingerprints;
+    return { task: await accept(deps, request, all), replayed: false };
   } catch (error) {
     const collided = isUniqueViolation(error);
     if (!collided && !(error instanceof BerthError)) throw error;
     const first = await findFirstTask(deps, request, fingerprints);
     if (first) return { task: first, replayed: true };
+    if (collided && conversation?.after) throw new Overtaken();
     // What it collided with was another message for the same alias, or fingerprints that have been freed since.
     if (collided && triesLeft > 0) return send(deps, request, triesLeft - 1);
     throw error;

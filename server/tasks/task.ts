@@ -41,6 +41,8 @@ export interface Progress {
   transcript: TranscriptEntry[];
   /** What the transcript would be if the running step were voided. */
   beforeStep: TranscriptEntry[];
+  /** What came before the task, where its caller sent that. */
+  history: Message[] | null;
   /** Messages that no step has read yet. */
   inbox: Message[];
   /** How many of the transcript's last messages have been read by no finished step. */
@@ -97,6 +99,7 @@ export const blankTask = (origin: TaskOrigin): Task => ({
   status: { state: "submitted", at: origin.createdAt },
   transcript: [],
   beforeStep: [],
+  history: null,
   inbox: [],
   newMessages: 0,
   received: 0,

@@ -112,5 +112,7 @@ export function hintsFor(record: WireRecord): string[] {
   const replyError = fields.parse(tryParseJson(reply.replace(/^(?:.*\n)*?data: ?/, ""))).error;
   const failed = replyError !== undefined || (status ?? 0) >= (binding === "grpc" ? 1 : 400);
   // The rest are mistakes in A2A.
-  return failed && kind === "call" && !/\/mcp\/?(\?|$)/.test(record.url) ? [...callHints(record)] : [];
+  return failed && kind === "call" && !/\/mcp\/?(\?|$)|\/api\/openai\//.test(record.url)
+    ? [...callHints(record)]
+    : [];
 }

@@ -24,6 +24,8 @@ export const withoutBytes = <Holder extends { parts: Part[] }>({ parts, ...rest 
 
 function partsOf(event: TaskEvent): Part[] {
   if (event.type === "artifact") return event.artifact.parts;
+  if (event.type === "message")
+    return [event.message, ...(event.history ?? [])].flatMap(({ parts }) => parts);
   if (event.type === "note" && event.note.kind === "tool-result") return event.note.files ?? [];
   return ("message" in event && event.message?.parts) || [];
 }

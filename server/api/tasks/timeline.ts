@@ -23,7 +23,7 @@ function show(event: TaskEvent) {
     case "opened":
       return { ...event, priceMicroUsd: event.price };
     case "message":
-      return { ...event, message: withoutBytes(event.message) };
+      return { ...event, message: withoutBytes(event.message), history: event.history?.map(withoutBytes) };
     case "held":
       return { ...event, ...event.call, amountMicroUsd: event.hold.amount };
     case "artifact":

@@ -3,6 +3,7 @@ import type { Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { Webhook } from "../../push/push";
 import type { ExtraWrite } from "../../tasks/engine";
+import type { Conversation } from "../../tasks/history";
 import type { Detail } from "./shown";
 
 /** Of any id that a caller makes. */
@@ -17,6 +18,7 @@ export interface SendRequest {
   message: Message & { taskId?: string; contextId?: string };
   /** A first-generation caller's own id for the task. */
   alias?: string;
+  conversation?: Conversation;
   /** In place of the Idempotency-Key header. */
   idempotencyKey?: string;
   acceptedOutputModes?: string[];

@@ -60,6 +60,7 @@ export async function submit({ tasks, push }: CallerDeps, call: Call, request: S
     contextId,
     alias,
     hidden,
+    conversation: request.conversation,
     acceptedOutputModes,
     maxCostMicroUsd: maxCostOf(message),
     idempotencyKey: request.idempotencyKey ?? idempotencyKeyOf(call),

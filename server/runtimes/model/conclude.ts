@@ -27,6 +27,9 @@ async function* concludeWithData(
 const limitOf = (maxOutputTokens: number) =>
   `the agent's limit of ${maxOutputTokens} output tokens (maxOutputTokens)`;
 
+/** How the notice begins that marks an answer which was kept although it is not whole. */
+export const cutOffNotice = "The answer was cut off at";
+
 /** Throws for a reply that nothing can be done with. Asking again would only end the same way. */
 export function requireUsable(reply: Reply, maxOutputTokens: number, needsWhole: boolean): void {
   const isEmpty = !reply.text.trim();
@@ -50,6 +53,6 @@ export async function* conclude(
   input: StepInput,
 ): AsyncGenerator<RuntimeEvent> {
   if (schema) return yield* concludeWithData(schema, text, input);
-  const cutOff = `The answer was cut off at ${limitOf(input.agent.spec.maxOutputTokens)}.`;
+  const cutOff = `${cutOffNotice} ${limitOf(input.agent.spec.maxOutputTokens)}.`;
   if (ending === "length") yield { type: "complete", reply: [{ text: cutOff }] };
 }

@@ -61,10 +61,12 @@ const asText = (parts: Part[]) =>
 
 export class Conversation {
   readonly utterances: Utterance[] = [];
-  readonly files = new CallerFiles();
   private readonly calls = new Map<string, Call>();
 
-  constructor(transcript: readonly TranscriptEntry[]) {
+  constructor(
+    transcript: readonly TranscriptEntry[],
+    readonly files = new CallerFiles(),
+  ) {
     for (const entry of transcript) this.add(entry);
   }
 

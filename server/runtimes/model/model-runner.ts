@@ -9,6 +9,7 @@ import { conclude, requireUsable } from "./conclude";
 import { Conversation, memo } from "./conversation";
 import { ContentRefused } from "./failure";
 import { findProvider } from "./providers";
+import { recall } from "./recall";
 import type { Reply } from "./reply";
 import type { Sources } from "./request";
 import { nextOutcome, runCalls } from "./run-calls";
@@ -29,7 +30,7 @@ async function* askModel(
     input.earlierTasks(),
     input.referencedTasks(),
   ]);
-  const memory = earlierTasks.map((each) => new Conversation(each)).filter(({ hasRequest }) => hasRequest);
+  const memory = yield* recall(core, earlierTasks, input, signal);
   const call = new ModelCall(provider, { ...sources, maxOutputTokens, memory, referencedTasks });
   const reserved = { inputTokens: call.inputTokens, call: await provider.use(spec.model) };
   yield { type: "checkpoint" };

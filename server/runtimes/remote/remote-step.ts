@@ -6,6 +6,7 @@ import { Mirror } from "./mirror";
 import { reattach, send, type Rest } from "./relay";
 import { isProblem, RemoteError, withoutStackTrace } from "./remote-error";
 import { messageIdOf, type Relayed, type Step } from "./step";
+import { withHistory } from "./with-history";
 
 /** `berth` is addressed to this server, not to the next. */
 function metadataOf(messages: readonly Message[]): JsonObject | undefined {
@@ -102,12 +103,14 @@ export async function* remoteStep(step: Step): Relayed {
 
   // Without a remote task, any older message belongs to a lost turn, which may have sent it.
   const unsent = remoteTask ? messages.slice(remoteTask.sent) : input.messages;
+  const parts = unsent.flatMap((each) => each.parts);
+  const contextId = await contextOf(step, remoteTask);
   const message = {
     messageId: messageIdOf(step, messages.length),
-    parts: unsent.flatMap(({ parts }) => parts),
+    parts: remoteTask || contextId ? parts : await withHistory(input, parts),
     metadata: metadataOf(unsent),
     taskId: (remoteTask?.phase === "asking" && remoteTask.taskId) || undefined,
-    contextId: await contextOf(step, remoteTask),
+    contextId,
     acceptedOutputModes: input.acceptedOutputModes,
   };
   yield* conclude(step, yield* send(step, mirror, message, messages.length, remoteTask));

@@ -9,6 +9,7 @@ import { allColumns, changingColumns, rowOf } from "./task-row";
 export interface Fingerprint {
   fingerprint: string;
   contentHash: string;
+  conversation?: string;
 }
 
 export interface Commit {
@@ -99,9 +100,9 @@ export async function commitChanges(tx: Tx, replica: Replica, commits: string[])
     ),
     ${bookPostings},
     remembered AS (
-      INSERT INTO sends (fingerprint, content_hash, task_id)
-      SELECT f.fingerprint, f."contentHash", a.id
-      FROM applied a, jsonb_to_recordset(a.fingerprints) AS f (fingerprint text, "contentHash" text)
+      INSERT INTO sends (fingerprint, content_hash, conversation, task_id)
+      SELECT f.fingerprint, f."contentHash", f.conversation, a.id
+      FROM applied a, jsonb_to_recordset(a.fingerprints) AS f (fingerprint text, "contentHash" text, conversation text)
       ORDER BY f.fingerprint
     )
     SELECT ARRAY(SELECT ordinality::int FROM applied) AS applied, ${notifyApplied(replica)}`;
