@@ -14,6 +14,7 @@ import type { Tx } from "../core/database";
 import { isUniqueViolation } from "../core/database-errors";
 import { BerthError } from "../core/errors";
 import { named, type Warn } from "../core/warnings";
+import { watchUnbounded } from "../keys/unbounded";
 import { getCustomer } from "./read-customers";
 
 type Customer = Awaited<ReturnType<typeof getCustomer>>;
@@ -54,11 +55,12 @@ export const updateCustomer = ({ db }: Core, actor: Actor, id: string, change: C
     if (before.deletedAt) throw new BerthError("conflict", "This customer is deleted. Add a new one.");
     const { budget = before.budget, ...data } = change;
     const budgetChanges = !isSameBudget(budget, before.budget);
+    const newlyUnbounded = await watchUnbounded(tx, { customerId: id });
     await tx.customer.update({ where: { id }, data }).catch(refuseTakenId);
     if (budgetChanges) await setCustomerBudget(tx, id, budget);
 
     const after = await getCustomer(tx, actor, id);
-    if (budgetChanges) warn(usedUpWarnings(after.name, after.budget));
+    if (budgetChanges) warn([...usedUpWarnings(after.name, after.budget), ...(await newlyUnbounded())]);
     const changes = changesOf(settingsOf(before), settingsOf(after));
     await audit(tx, actor, "customer.update", id, { name: after.name, changes });
     return after;

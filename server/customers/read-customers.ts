@@ -41,9 +41,9 @@ export async function listCustomers(tx: Tx, { workspaceId }: Actor, query: Custo
 
 /** For a key that is about to be given to it. The customer cannot be deleted until the transaction ends. */
 export async function keepCustomer(tx: Tx, actor: Actor, id: string) {
-  const found = await tx.$executeRaw`
-    SELECT FROM customers WHERE id = ${id}::uuid AND workspace_id = ${actor.workspaceId}::uuid AND deleted_at IS NULL
+  const found = await tx.$queryRaw<unknown[]>`
+    SELECT id FROM customers WHERE id = ${id}::uuid AND workspace_id = ${actor.workspaceId}::uuid AND deleted_at IS NULL
     FOR SHARE`;
-  if (found === 0) throw invalid("customerId", "Must be the id of one of this workspace's customers");
+  if (found.length === 0) throw invalid("customerId", "Must be the id of one of this workspace's customers");
   return getCustomer(tx, actor, id);
 }

@@ -1,0 +1,3 @@
+export { CustomerPage as default } from "../../../_customers/customer-page";
+
+export const metadata = { title: "Customer" };
