@@ -35,6 +35,7 @@ function createListener(client: QueryClient) {
       // Why a task waits depends on other tasks.
       refreshLists((query) => !!detailOf(query)?.waiting);
       refreshSums(named("getUsage", "listLedger", "listRecoveries"));
+      refreshSums(named("listCustomers", "getCustomer", "getStatement"));
     }
   };
 }

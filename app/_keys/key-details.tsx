@@ -1,4 +1,6 @@
 import { formatMicroUsd } from "@/lib/money";
+import { budgetFacts } from "../_customers/budget";
+import { CustomerLink } from "../_customers/customer-choice";
 import { Facts } from "../_ui/card";
 import { CopyField, CopyId } from "../_ui/copy";
 import { Dialog } from "../_ui/dialog";
@@ -14,9 +16,10 @@ export function KeyDetails({ target: key, onClose }: KeyDialogProps) {
           Id: <CopyId id={key.id} name="key id" />,
           Secret: <code className="font-mono text-xs">{key.hint}</code>,
           "Old secret works until": moment(key.previousSecretExpiresAt),
+          Customer: key.customerId && <CustomerLink id={key.customerId} />,
           Spent: formatMicroUsd(key.spentMicroUsd),
           "Held for open tasks": formatMicroUsd(key.heldMicroUsd),
-          Budget: key.budgetMicroUsd === null ? "No limit" : formatMicroUsd(key.budgetMicroUsd),
+          ...budgetFacts(key.budget),
           "Requests a minute":
             key.requestsPerMinute === null ? "No limit" : formatCount(key.requestsPerMinute),
           Skills: key.skillIds.join(", ") || "All",

@@ -1,10 +1,12 @@
 import type { Agent } from "@/lib/contracts/agents";
 import type { IssuedKey, Key, RotatedKey } from "@/lib/contracts/keys";
 import { cardSummary } from "../_content/agent-card";
+import { BudgetFields, budgetFrom, budgetValues } from "../_customers/budget";
+import { CustomerField } from "../_customers/customer-choice";
 import { useApi, useRead } from "../_data/api";
 import { useSession } from "../_data/session";
 import * as codecs from "../_forms/codecs";
-import { CheckField, ChoicesField, FieldRow, SelectField, TextField } from "../_forms/fields";
+import { CheckField, ChoicesField, SelectField, TextField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
 import { optionsOf } from "../_ui/select";
 
@@ -18,6 +20,21 @@ function ExpiryField({ hint }: { hint: string }) {
   return <TextField name="expiresAt" label="Expires" type="datetime-local" codec={codec} hint={hint} />;
 }
 
+const billingValues = (key?: Key) => ({
+  customerId: key?.customerId ?? "",
+  budget: budgetValues(key?.budget, "lifetime"),
+});
+
+const bodyOf = <Values extends ReturnType<typeof billingValues>>({
+  customerId,
+  budget,
+  ...rest
+}: Values) => ({
+  ...rest,
+  customerId: customerId || null,
+  budget: budgetFrom(budget),
+});
+
 function KeyFields({ agent }: { agent: Agent }) {
   // The Card has the runtime's own skills where the agent names none.
   const card = useRead("previewCard", { body: agent }).data;
@@ -25,23 +42,15 @@ function KeyFields({ agent }: { agent: Agent }) {
   return (
     <>
       <TextField name="name" label="Name" placeholder="Who will call with it" />
-      <FieldRow>
-        <TextField
-          name="budgetMicroUsd"
-          label="Budget"
-          inputMode="decimal"
-          placeholder="No limit"
-          codec={codecs.optional(codecs.dollars)}
-          hint="In US dollars, for the key's whole life."
-        />
-        <TextField
-          name="requestsPerMinute"
-          label="Requests a minute"
-          inputMode="numeric"
-          placeholder="No limit"
-          codec={codecs.optional(codecs.number)}
-        />
-      </FieldRow>
+      <CustomerField />
+      <BudgetFields hint="In US dollars, for this key alone." />
+      <TextField
+        name="requestsPerMinute"
+        label="Requests a minute"
+        inputMode="numeric"
+        placeholder="No limit"
+        codec={codecs.optional(codecs.number)}
+      />
       <ExpiryField hint="Leave it empty for a key that does not expire." />
       {skills && (
         <ChoicesField
@@ -71,8 +80,10 @@ export function IssueKeyDialog({
       title="Issue a key"
       description="A key is one caller's identity at this agent. It sees only its own tasks."
       action="Issue key"
-      values={{ name: "", budgetMicroUsd: null, requestsPerMinute, expiresAt: null, skillIds: [] }}
-      onSubmit={async (body) => onIssued(await api.issueKey({ params: { id: agent.id }, body }))}
+      values={{ name: "", ...billingValues(), requestsPerMinute, expiresAt: null, skillIds: [] }}
+      onSubmit={async (values) =>
+        onIssued(await api.issueKey({ params: { id: agent.id }, body: bodyOf(values) }))
+      }
       onClose={onClose}
     >
       <KeyFields agent={agent} />
@@ -82,13 +93,13 @@ export function IssueKeyDialog({
 
 export function EditKeyDialog({ agent, target, onClose }: KeyDialogProps & { agent: Agent }) {
   const api = useApi();
-  const { id, name, budgetMicroUsd, requestsPerMinute, expiresAt, skillIds } = target;
+  const { id, name, requestsPerMinute, expiresAt, skillIds } = target;
   return (
     <FormDialog
       title={`Edit ${name}`}
       action="Save"
-      values={{ name, budgetMicroUsd, requestsPerMinute, expiresAt, skillIds }}
-      onSubmit={(body) => api.updateKey({ params: { id }, body })}
+      values={{ name, ...billingValues(target), requestsPerMinute, expiresAt, skillIds }}
+      onSubmit={(values) => api.updateKey({ params: { id }, body: bodyOf(values) })}
       onClose={onClose}
     >
       <KeyFields agent={agent} />

@@ -3,27 +3,21 @@ import { useRouter } from "next/navigation";
 import { useState } from "react";
 import type { Agent } from "@/lib/contracts/agents";
 import type { Key, RotatedKey } from "@/lib/contracts/keys";
-import { formatMicroUsd } from "@/lib/money";
 import { usePages } from "../_data/api";
 import { List } from "../_data/loaded";
 import { useSession } from "../_data/session";
-import { Badge } from "../_ui/badge";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
-import { capitalize } from "../_ui/format";
 import { MenuItem, RowMenu } from "../_ui/menu";
-import { Meter } from "../_ui/meter";
 import { Opener } from "../_ui/opener";
 import { actionsColumn, Table, TwoLines, type Column } from "../_ui/table";
-import { Time } from "../_ui/time";
 import { IssuerDialog } from "./issuer-dialog";
+import { keyColumns } from "./key-columns";
 import { KeyDetails } from "./key-details";
 import { EditKeyDialog, IssueKeyDialog, RevokeKeyDialog, RotateKeyDialog } from "./key-dialogs";
 import { KeyPanel } from "./key-panel";
 
 type Action = "details" | "edit" | "rotate" | "issuer" | "revoke";
-
-const statusTones = { active: "good", expired: "warn", revoked: "neutral" } as const;
 
 const columns: Column<Key>[] = [
   {
@@ -31,16 +25,18 @@ const columns: Column<Key>[] = [
     grow: true,
     cell: (key) => (
       <TwoLines
-        below={key.isPlayground ? "Used by the playground" : <code className="font-mono">{key.hint}</code>}
+        below={
+          <>
+            {key.isPlayground ? "Used by the playground" : <code className="font-mono">{key.hint}</code>}
+            {key.customerName && ` · ${key.customerName}`}
+          </>
+        }
       >
         {key.name}
       </TwoLines>
     ),
   },
-  { name: "Status", cell: ({ status }) => <Badge tone={statusTones[status]}>{capitalize(status)}</Badge> },
-  { name: "Spent", cell: (key) => <Spend {...key} /> },
-  { name: "Last used", from: "md", cell: (key) => <Time at={key.lastUsedAt} /> },
-  { name: "Expires", from: "lg", cell: (key) => <Time at={key.expiresAt} /> },
+  ...keyColumns,
 ];
 
 export function KeyList({ agent }: { agent: Agent }) {
@@ -94,22 +90,6 @@ export function KeyList({ agent }: { agent: Agent }) {
       )}
       {dialog && open?.action === "revoke" && <RevokeKeyDialog {...dialog} />}
     </>
-  );
-}
-
-function Spend({ spentMicroUsd: spent, heldMicroUsd: held, budgetMicroUsd: budget }: Key) {
-  return (
-    <div className="space-y-1 tabular-nums">
-      <p>
-        {formatMicroUsd(spent)}
-        {budget !== null && (
-          <span className="text-muted text-xs @max-lg:hidden"> of {formatMicroUsd(budget)}</span>
-        )}
-      </p>
-      {budget !== null && (
-        <Meter label="Budget used" value={spent + held} max={budget} warn={spent + held >= budget * 0.9} />
-      )}
-    </div>
   );
 }
 

@@ -22,6 +22,7 @@ const subjects = Object.entries({
   agent: "Agents",
   "root-agent": "Root agent",
   key: "Keys",
+  customer: "Customers",
   trigger: "Triggers",
   provider: "Providers",
   "mcp-server": "MCP servers",

@@ -1,7 +1,15 @@
 "use client";
 
 import clsx from "clsx";
-import { Bot, ChartColumn, ListChecks, Settings, ShieldCheck, type LucideIcon } from "lucide-react";
+import {
+  Bot,
+  Building2,
+  ChartColumn,
+  ListChecks,
+  Settings,
+  ShieldCheck,
+  type LucideIcon,
+} from "lucide-react";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { usePages } from "../_data/api";
@@ -76,6 +84,7 @@ function Navigation() {
       <NavLink href="/agents" icon={Bot} name="Agents" />
       <NavLink href="/tasks" icon={ListChecks} name="Tasks" />
       <NavLink href="/approvals" icon={ShieldCheck} name="Approvals" count={waiting} />
+      <NavLink href="/customers" icon={Building2} name="Customers" />
       <NavLink href="/usage" icon={ChartColumn} name="Usage" />
       <NavLink href="/settings" icon={Settings} name="Settings" />
     </nav>

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import type { TaskDetail, TaskSummary } from "@/lib/contracts/tasks";
 import { formatMicroUsd } from "@/lib/money";
 import { viaNames } from "@/lib/via";
+import { CustomerLink } from "../_customers/customer-choice";
 import { useRead } from "../_data/api";
 import { useStill } from "../_data/still";
 import { LinkButton } from "../_ui/button";
@@ -31,6 +32,7 @@ export function TaskFacts({ task }: { task: TaskDetail }) {
             Agent: task.agentName ? link(`/agents/${task.agentId}`, task.agentName) : "Deleted",
             Version: task.agentVersion,
             Key: link(`/tasks?keyId=${keyId}`, task.keyName),
+            Customer: task.customerId && <CustomerLink id={task.customerId} />,
             "Way in": viaNames[task.via],
             "End user": identity && [identity.subject, ...identity.actors].join(" → "),
             Parent: task.parentId && link(`/tasks/${task.parentId}`, `Task ${shortId(task.parentId)}`),

@@ -1,6 +1,7 @@
 import { SlidersHorizontal } from "lucide-react";
 import { useState } from "react";
 import { endedStates, taskStates } from "@/lib/task-state";
+import { CustomerFilter } from "../_customers/customer-choice";
 import {
   AgentAndKeyFilters,
   FilterBar,
@@ -14,7 +15,17 @@ import { Button } from "../_ui/button";
 import type { Options } from "../_ui/select";
 import { stateLooks } from "./state-badge";
 
-export const taskFilterNames = ["q", "state", "agentId", "keyId", "via", "contextId", "from", "to"] as const;
+export const taskFilterNames = [
+  "q",
+  "state",
+  "agentId",
+  "keyId",
+  "customerId",
+  "via",
+  "contextId",
+  "from",
+  "to",
+] as const;
 
 const stateOptions: Options = [
   ["", "All states"],
@@ -35,6 +46,7 @@ export function TaskFilters({ filters }: { filters: Filters<(typeof taskFilterNa
         onChange={(state) => filters.set({ state })}
       />
       <AgentAndKeyFilters filters={filters} />
+      <CustomerFilter filters={filters} />
       <Button icon={SlidersHorizontal} aria-expanded={more} onClick={() => setMore(!more)}>
         More filters
       </Button>

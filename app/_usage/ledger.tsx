@@ -3,6 +3,7 @@
 import { Coins, Download } from "lucide-react";
 import type { LedgerEntry } from "@/lib/contracts/usage";
 import { formatMicroUsd } from "@/lib/money";
+import { CustomerFilter } from "../_customers/customer-choice";
 import { useApi, usePages } from "../_data/api";
 import { nameOf } from "../_data/deleted-name";
 import {
@@ -95,6 +96,7 @@ export function Ledger() {
     "idempotencyKey",
     "agentId",
     "keyId",
+    "customerId",
     "via",
     "model",
     "taskId",
@@ -118,6 +120,7 @@ export function Ledger() {
           onChange={(idempotencyKey) => filters.set({ idempotencyKey })}
         />
         <AgentAndKeyFilters withDeleted filters={filters} />
+        <CustomerFilter filters={filters} />
         <ViaFilter filters={filters} />
         <PeriodFilters filters={filters} />
       </FilterBar>

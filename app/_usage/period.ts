@@ -20,6 +20,8 @@ const monthsOffered = 13;
 const isMonth = (text: string) => /^[12]\d{3}-(0[1-9]|1[0-2])$/.test(text);
 const monthName = new Intl.DateTimeFormat("en", { month: "long", year: "numeric", timeZone: "UTC" });
 
+export const formatMonth = (month: string) => monthName.format(new Date(month));
+
 function problemWith(from: string, to: string): string | undefined {
   const count = countDays(from, to);
   if (Number.isNaN(count)) return "Choose a first and a last day.";
@@ -50,7 +52,7 @@ export function periodOptions({ choice }: Period, today: string): Options {
   return [
     ...lengths.map((days) => [days, `Last ${days} days`] as const),
     ["range", "Date range"],
-    ...months.map((month) => [month, monthName.format(new Date(month))] as const),
+    ...months.map((month) => [month, formatMonth(month)] as const),
   ];
 }
 

@@ -164,7 +164,7 @@ export const accountRoutes = defineRoutes({
     method: "GET",
     path: "/me/workspace-of/{id}",
     access: "account",
-    summary: "Which of the account's workspaces has this task, agent or key",
+    summary: "Which of the account's workspaces has this task, agent, key or customer",
     response: workspace,
   },
   switchWorkspace: {

@@ -11,5 +11,8 @@ export async function locate({ db }: Core, { workspaces }: Account, id: string) 
     (await db.agent.findFirst(query)) ??
     (await db.key.findFirst(query)) ??
     (await db.customer.findFirst(query));
-  return workspaces.find((workspace) => workspace.id === found?.workspaceId) ?? noSuch("task, agent or key");
+  return (
+    workspaces.find((workspace) => workspace.id === found?.workspaceId) ??
+    noSuch("task, agent, key or customer")
+  );
 }

@@ -3,6 +3,7 @@ import { cpus, totalmem } from "node:os";
 import { cleanUp } from "../support/berth";
 import { query, startPostgres } from "../support/postgres";
 import { calls } from "./calls";
+import { customers } from "./customers";
 import { files } from "./files";
 import { openStreams } from "./open-streams";
 import { scale } from "./scale";
@@ -18,6 +19,7 @@ const benchmarks = {
   neighbours,
   claims,
   files,
+  customers,
   "start-up": startUp,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);

@@ -123,7 +123,7 @@ export const agentPaths = (id: string) =>
   ["", "/edit", "/playground", "/versions", "/inspector"].map((tab) => `/agents/${id}${tab}`);
 
 export const workspacePaths = [
-  ...["/agents", "/agents/new", "/tasks", "/approvals"],
+  ...["/agents", "/agents/new", "/tasks", "/approvals", "/customers"],
   ...["", "/ledger", "/storage", "/recoveries", "/webhooks"].map((tab) => `/usage${tab}`),
   ...["", "/connections", "/tokens", "/audit", "/account", "/signing-keys"].map((tab) => `/settings${tab}`),
 ];

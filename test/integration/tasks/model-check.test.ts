@@ -1,14 +1,19 @@
 /**
- * Random sends, retries, cancels, crashes and deploys. Nothing here predicts what the engine does: it notes what
- * callers sent and what the agent did, and after every move holds the stored tasks against the promises.
+ * Random sends, retries, cancels, crashes, deploys, moves between customers and turns of the month. Nothing here
+ * predicts what the engine does: it notes what callers sent and what the agent did, and after every move holds the
+ * stored tasks against the promises.
  */
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { textOf } from "@/lib/content";
+import { addMonths } from "@/lib/days";
 import { isEnded } from "@/lib/task-state";
+import { heldBy } from "@/server/billing/account";
+import { findCurrentBalances } from "@/server/billing/budgets";
 import { checkBooks } from "@/server/tasks/check-books";
 import { artifactsOf, historyOf, receiptOf } from "@/server/tasks/view";
 import { eventually, openTestCore } from "@/test/support/berth";
+import { moveKey, seedCustomer } from "@/test/support/customers";
 import {
   connectionLost,
   expireLeases,
@@ -19,13 +24,16 @@ import {
   startEngine,
   usage,
 } from "@/test/support/engine";
+import { monthly, setMonth } from "@/test/support/months";
 
 const core = await openTestCore();
 const [price, stepCost, canceledCallCost] = [100, 50, 11];
+const monthlyBudget = 450;
 const sum = (items, amountOf) => items.reduce((total, item) => total + amountOf(item), 0);
 
 /** `calls` are the model calls that the agent finished, in order, each with how it ended and what it said. */
-const newJob = (request, real) => ({
+const newJob = (request, real, customer) => ({
+  customer,
   request,
   real,
   sent: [request],
@@ -120,11 +128,14 @@ async function crash(world) {
 
 const refusedAs = (codes) => (error) => void expect(codes).toContain(error.code);
 
+/** What fits both the key's budget and the customer's. */
+const roomOf = (world, customer) => Math.min(world.room, customer?.room ?? Infinity);
+
 /** One that does not apply to the task does nothing. */
 const moves = {
-  async send({ engine, caller, jobs }, _job, _type, maxCostMicroUsd) {
+  async send({ engine, caller, jobs, customer }, _job, _type, maxCostMicroUsd) {
     const request = caller.request("Hello", { maxCostMicroUsd });
-    jobs.push(newJob(request, (await engine.send(request)).task));
+    jobs.push(newJob(request, (await engine.send(request)).task, customer));
   },
   /** It is free, unless the first try ran out of money and there is more by now than when it did. */
   async retry(world, job) {
@@ -133,8 +144,8 @@ const moves = {
     if (replayed) return expect(task.origin.id).toBe(first.real.origin.id);
     expect(first.ended?.status.state).toBe("rejected");
     expect(textOf(first.ended.status.message.parts)).toMatch(/budget/);
-    expect(world.room).toBeGreaterThan(first.roomAtEnd);
-    world.jobs.push(newJob(job.request, task));
+    expect(roomOf(world, world.customer)).toBeGreaterThan(first.roomAtEnd);
+    world.jobs.push(newJob(job.request, task, world.customer));
   },
   async followUp({ engine, caller }, job, _type, maxCostMicroUsd) {
     const request = caller.request("More", { taskId: job.real.origin.id, maxCostMicroUsd });
@@ -145,6 +156,14 @@ const moves = {
     job.step = undefined;
   },
   raiseBudget: (world) => world.caller.setBudget((world.budget += 200)),
+  moveKey(world) {
+    world.customer = world.customers[world.customers.indexOf(world.customer) + 1];
+    return moveKey(core, world.caller, world.customer?.id ?? null);
+  },
+  async turnMonth(world) {
+    for (const customer of world.customers) customer.ended = customer.months;
+    await setMonth(core, (world.month = addMonths(world.month, 1)));
+  },
   beginCall: (_world, job) => job.step && beginCall(job),
   endCall: (_world, job, type) => endCall(job, type),
   async fail(_world, job) {
@@ -185,17 +204,37 @@ async function comeToRest({ engine, caller }, job) {
   );
 }
 
+/** A customer's months add up to its own tasks' rows, none passes its budget, and none that has ended changes. */
+async function keepsMonths(world) {
+  const ids = world.customers.map(({ id }) => id);
+  const balances = await findCurrentBalances(core.db, ids);
+  const months = await core.db.$queryRaw`
+    SELECT customer_id AS id, to_char(created_at, 'YYYY-MM') AS month, sum(amount)::int AS total
+    FROM ledger WHERE customer_id = ANY (${ids}::uuid[]) GROUP BY 1, 2 ORDER BY 2`;
+  for (const customer of world.customers) {
+    customer.months = months.filter(({ id }) => id === customer.id);
+    expect(customer.months.filter(({ month }) => month !== world.month)).toEqual(customer.ended);
+    const jobs = world.jobs.filter((job) => job.customer === customer);
+    expect(sum(customer.months, ({ total }) => total)).toBe(sum(jobs, ({ spent }) => spent));
+
+    const thisMonth = customer.months.find(({ month }) => month === world.month)?.total ?? 0;
+    customer.room = monthlyBudget - Math.max(thisMonth, 0) - sum(jobs, ({ held }) => held);
+    expect(balances.get(customer.id).budget.leftMicroUsd).toBe(customer.room);
+  }
+}
+
 async function keepsPromises(world) {
   for (const job of world.jobs) await comeToRest(world, job);
   const { spentMicroUsd, heldMicroUsd } = await world.caller.balance();
   world.room = world.budget - spentMicroUsd - heldMicroUsd;
   expect(world.room).toBeGreaterThanOrEqual(0);
+  const open = world.jobs.filter(({ ended }) => !ended);
   for (const job of world.jobs) {
     const [task, rows] = [
       await world.caller.get(world.engine, job.real),
       await world.caller.ledger(job.real),
     ];
-    if (!job.ended) job.roomAtEnd = world.room;
+    Object.assign(job, { held: heldBy(task.account), spent: sum(rows, ([, amount]) => amount) });
     for (const [promise, check] of Object.entries(promises)) {
       try {
         check(job, task, rows, world);
@@ -204,6 +243,8 @@ async function keepsPromises(world) {
       }
     }
   }
+  await keepsMonths(world);
+  for (const job of open) job.roomAtEnd = roomOf(world, job.customer);
 }
 
 const weights = {
@@ -212,6 +253,8 @@ const weights = {
   followUp: 4,
   cancel: 1,
   raiseBudget: 1,
+  moveKey: 1,
+  turnMonth: 2,
   beginCall: 3,
   endCall: 8,
   fail: 2,
@@ -231,7 +274,24 @@ test.each(["fail", "resume"])("every promise holds after every move, with onCras
     fc.asyncProperty(fc.array(move, { minLength: 20, maxLength: 40 }), async (script) => {
       const budget = 700;
       const caller = await seedCaller(core, { ...priced, budget, onCrash });
-      const world = { engine: startEngine(core), caller, jobs: [], budget, onCrash };
+      const month = "2030-01";
+      await setMonth(core, month);
+      const newCustomer = async () => ({
+        ...(await seedCustomer(core, caller, monthly(monthlyBudget))),
+        ended: [],
+      });
+      const customers = [await newCustomer(), await newCustomer()].reverse();
+      const [customer] = customers;
+      const world = {
+        engine: startEngine(core),
+        caller,
+        jobs: [],
+        budget,
+        onCrash,
+        month,
+        customers,
+        customer,
+      };
       try {
         for (const [name, back, ...details] of [["send", 0], ...script]) {
           await moves[name](world, world.jobs.at(-1 - back) ?? world.jobs[0], ...details);

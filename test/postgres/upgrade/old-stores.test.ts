@@ -4,6 +4,7 @@ import { checkBooks } from "@/server/tasks/check-books";
 import { eventually, startBerth } from "@/test/support/berth";
 import { answerOf, caller } from "@/test/support/caller";
 import { startModelServer } from "@/test/support/model-server";
+import { setMonth } from "@/test/support/months";
 import { factsOf, oldBackup, oldDatabase, oldFile, oldFolder, timelineOf } from "@/test/support/old-stores";
 import { createDatabase, query } from "@/test/support/postgres";
 
@@ -59,6 +60,14 @@ describe.each([
     expect(rows.reduce((sum, row) => sum + row.amountMicroUsd, 0)).toBe(costOf(task));
   });
 
+  test("has its budgets for life, and its keys without a customer", async () => {
+    const { items } = await api.listKeys();
+    expect(items.length).toBeGreaterThan(0);
+    const budget = { amountMicroUsd: 1_000_000, period: "lifetime", renewsAt: null };
+    for (const key of items)
+      expect(key).toMatchObject({ budgetMicroUsd: 1_000_000, budget, customerId: null });
+  });
+
   test("runs what was waiting, and recovers what was running", async () => {
     const waited = await reach(tasks.waiting, "COMPLETED");
     expect(waited.artifacts[0].parts).toEqual(tasks.waiting.task.history[0].parts);
@@ -75,6 +84,15 @@ describe.each([
     await api.decideApproval({ params: tasks.approving.task, body: { callId: "pay", approved: true } });
     expect(costOf(await reach(tasks.approving, "COMPLETED"))).toBe(200);
     expect(await checkBooks(berth.services.db)).toEqual([]);
+  });
+
+  test("counts what a key spent before the upgrade against its budget, in any month", async () => {
+    const params = { id: (await api.getTask({ params: tasks.ended.task })).keyId };
+    const { spentMicroUsd, heldMicroUsd } = await api.getKey({ params });
+    expect(spentMicroUsd).toBeGreaterThan(0);
+    await api.updateKey({ params, body: { budgetMicroUsd: spentMicroUsd + heldMicroUsd } });
+    await setMonth(berth.services, "2100-01");
+    expect((await clientOf(tasks.ended).send("More")).status.state).toBe("TASK_STATE_REJECTED");
   });
 });
 
