@@ -16,7 +16,7 @@ import type { Task } from "../tasks/task";
 import { readMessage, readOptions, readTaskId } from "./arguments";
 import { cancelIfOpen, findTask } from "./exchange";
 import { asProtocolError } from "./tasks-extension";
-import { questionOf, takeAnswer } from "./questions";
+import { questionOf, readTicket, takeAnswer, ticketOf } from "./questions";
 import { metaOf, refusedResult, resultOf } from "./results";
 import { noteTaskOf, requestKeyOf } from "./session";
 import { askToolName, cancelTool, getTool } from "./tools";
@@ -48,15 +48,17 @@ async function send(toolCall: ToolCall, params: Params): Promise<Task> {
   return task;
 }
 
-/** The task that a call is about. A call that comes again with a form's reply has the task's id as its state. */
+/** The task that a call is about. In 2026-07-28 a call comes again to bring the reply to a form. */
 function begin(toolCall: ToolCall, params: Params): Promise<Task> {
   const { client, context, resumes } = toolCall;
   if (resumes) return findTask(toolCall, resumes);
   const state = client.isModern && context.mcpReq.requestState();
   if (typeof state === "string")
-    return takeAnswer(toolCall, state, context.mcpReq.inputResponses).catch((error: unknown) => {
-      throw isNotFound(error) ? asProtocolError(toolCall, error) : error;
-    });
+    return takeAnswer(toolCall, readTicket(state).taskId, context.mcpReq.inputResponses).catch(
+      (error: unknown) => {
+        throw isNotFound(error) ? asProtocolError(toolCall, error) : error;
+      },
+    );
   return params.name === getTool.name
     ? findTask(toolCall, readTaskId(params.arguments))
     : send(toolCall, params);
@@ -90,7 +92,10 @@ async function waitFor(toolCall: ToolCall, params: Params, tasks: TasksExtension
 
     const question = client.isModern && client.hasForms && questionOf(task);
     if (question)
-      return inputRequired({ inputRequests: { [question.id]: question.request }, requestState: id });
+      return inputRequired({
+        inputRequests: { [question.id]: question.request },
+        requestState: ticketOf(question),
+      });
     if (polls && !needsCaller(task.status.state))
       return { ...(await tasks.create(context, { context: { id } })), _meta: metaOf(task) };
     return await resultOf(toolCall, task, isAsk);

@@ -11,6 +11,17 @@ export interface Question {
   request: ElicitRequest;
 }
 
+/**
+ * What the client sends back with its reply: the state of the call, or in older revisions the id of the form's
+ * request. It needs no signature, since a key may answer any of its own tasks and can reach no other.
+ */
+export const ticketOf = ({ id, taskId }: Question) => `${id}/${taskId}`;
+
+export function readTicket(ticket: string): Pick<Question, "id" | "taskId"> {
+  const cut = ticket.lastIndexOf("/");
+  return { id: ticket.slice(0, cut), taskId: ticket.slice(cut + 1) };
+}
+
 const asWords = ({ text, data }: Part) => text ?? (data === undefined ? undefined : JSON.stringify(data));
 
 /** Undefined too where a form could not show all of it, such as a file. */

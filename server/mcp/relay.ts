@@ -31,7 +31,7 @@ export function relay(
   const source: UnderlyingDefaultSource<Uint8Array> = {
     start(controller) {
       if (isStream && nextEventId && client.revision >= takesEmptyEvents)
-        controller.enqueue(asEvent(Buffer.from("data: \n\n")));
+        controller.enqueue(asEvent(Buffer.from("retry: 1000\ndata: \n\n")));
     },
     async pull(controller) {
       const { value } = await reader.read();

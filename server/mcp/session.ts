@@ -8,7 +8,7 @@ import { isJSONRPCResultResponse, type RequestId } from "@modelcontextprotocol/s
 import { z } from "zod";
 import type { Task } from "../tasks/task";
 import { cancelIfOpen, type Exchange } from "./exchange";
-import { takeAnswer, type Question } from "./questions";
+import { readTicket, takeAnswer } from "./questions";
 
 /** Unique, since a client may not use an id twice in a session. Undefined outside one. */
 export const requestKeyOf = ({ call, client }: Exchange, id: RequestId) =>
@@ -41,16 +41,13 @@ async function cancelRequest(exchange: Exchange, requestId: RequestId): Promise<
   }
 }
 
-/** The id of the request that shows a question, and so of the client's response. */
-export const formRequestId = ({ taskId, id }: Question) => `question/${taskId}/${id}`;
-
 export async function actOn(exchange: Exchange, messages: unknown[]): Promise<void> {
   const act = async (message: unknown) => {
     const { data: cancel } = cancellation.safeParse(message);
     if (cancel) return cancelRequest(exchange, cancel.params.requestId);
     if (!isJSONRPCResultResponse(message)) return;
-    const [, taskId, questionId] = /^question\/(.+)\/(.+)$/.exec(String(message.id)) ?? [];
-    if (taskId && questionId) await takeAnswer(exchange, taskId, { [questionId]: message.result });
+    const { id, taskId } = readTicket(String(message.id));
+    await takeAnswer(exchange, taskId, { [id]: message.result });
   };
   await Promise.all(messages.map(act));
 }

@@ -7,8 +7,7 @@ import { fold } from "../tasks/fold";
 import type { Task } from "../tasks/task";
 import { updateOf, type Update } from "../tasks/view";
 import type { Exchange } from "./exchange";
-import { questionOf } from "./questions";
-import { formRequestId } from "./session";
+import { questionOf, ticketOf } from "./questions";
 
 /** One tool call. */
 export interface ToolCall extends Exchange {
@@ -60,7 +59,7 @@ export async function watch(call: ToolCall, from: Task, signal: AbortSignal): Pr
     const question = client.hasForms && !client.isModern && !signal.aborted && questionOf(task);
     if (!question) return task;
 
-    const id = formRequestId(question);
+    const id = ticketOf(question);
     await transport?.send({ jsonrpc: "2.0", id, ...question.request }, { relatedRequestId });
     task = await until(call, task, (state) => state !== "input-required", signal);
     if (task.status.state === "input-required" && !context.mcpReq.signal.aborted) {

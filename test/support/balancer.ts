@@ -4,7 +4,7 @@ import { onCleanUp } from "./cleanup";
 
 /** Gives each request to the replica that `pick` names. A replica's broken connection breaks the caller's. */
 export async function startBalancer(pick: () => string) {
-  const server = createServer((incoming, outgoing) => {
+  const server = createServer({ keepAliveTimeout: 60_000 }, (incoming, outgoing) => {
     const { method, headers, url } = incoming;
     const upstream = request(pick() + url, { method, headers, agent: false }, (response) => {
       outgoing.writeHead(response.statusCode, response.headers).flushHeaders();

@@ -11,7 +11,8 @@ export const mcpRevisions = ["2026-07-28", "2025-11-25"] as const;
 export const mcpUrlOf = ({ cardUrl }) => cardUrl.replace(/\/a2a\/cards\/.*/, "/mcp");
 
 /** An official client, given a URL and a key. With `onForm` it has elicitation. */
-export async function connectMcp(revision: string, access, { onForm, url = mcpUrlOf(access) } = {}) {
+export async function connectMcp(revision: string, access, options = {}) {
+  const { onForm, url = mcpUrlOf(access), headers = { authorization: `Bearer ${access.key}` } } = options;
   const isModern = revision === mcpRevisions[0];
   const info = { name: "test", version: "1" };
   const capabilities = onForm ? { elicitation: {} } : {};
@@ -25,13 +26,7 @@ export async function connectMcp(revision: string, access, { onForm, url = mcpUr
 
   const Transport = isModern ? StreamableHTTPClientTransport : OldTransport;
   const transport = new Transport(new URL(url), {
-    requestInit: { headers: { authorization: `Bearer ${access.key}` } },
-    reconnectionOptions: {
-      initialReconnectionDelay: 20,
-      maxReconnectionDelay: 1000,
-      reconnectionDelayGrowFactor: 2,
-      maxRetries: 10,
-    },
+    requestInit: { headers },
   });
   await client.connect(transport);
   onCleanUp(() => client.close());
