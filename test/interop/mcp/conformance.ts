@@ -16,27 +16,39 @@ const install = () =>
       mustRun("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", suite]),
   );
 
-/** Runs a client scenario, and gives its checks. `act` is the client: it gets the server's `url`, and the context. */
-export async function runScenario(scenario: string, revision: string | undefined, act) {
+/** Runs the suite's command for one scenario, and gives its checks. */
+async function checksOf(args: string[], revision: string | undefined) {
   await install();
-  const relay = await startHttpServer(async (_, response, given) => {
-    await act(given);
-    response.end();
-  });
   const results = tempDir();
   const { exited, output } = launch(
     process.execPath,
     [
       ...["--import", here("on-node-20.mjs")],
       join(root, folder, "node_modules/@modelcontextprotocol/conformance/dist/index.js"),
-      ...["client", "--scenario", scenario, "--output-dir", results, "--timeout", "120000"],
-      ...["--command", `node relay.mjs ${relay.url}`],
+      ...[...args, "--output-dir", results, "--timeout", "120000"],
       ...(revision ? ["--spec-version", revision] : []),
     ],
     {},
     import.meta.dirname,
   );
-  if ((await exited).code !== 0) throw new Error(output());
-  const checks = readdirSync(results, { recursive: true }).find((file) => file.endsWith("checks.json"));
-  return JSON.parse(readFileSync(join(results, checks), "utf8"));
+  const { code } = await exited;
+  const file = readdirSync(results, { recursive: true }).find((file) => file.endsWith("checks.json"));
+  if (!file) throw new Error(output());
+  return { code, output, checks: JSON.parse(readFileSync(join(results, file), "utf8")) };
 }
+
+/** Runs a client scenario, and gives its checks. `act` is the client: it gets the server's `url`, and the context. */
+export async function runScenario(scenario: string, revision: string | undefined, act) {
+  const relay = await startHttpServer(async (_, response, given) => {
+    await act(given);
+    response.end();
+  });
+  const args = ["client", "--scenario", scenario, "--command", `node relay.mjs ${relay.url}`];
+  const { code, output, checks } = await checksOf(args, revision);
+  if (code !== 0) throw new Error(output());
+  return checks;
+}
+
+/** Runs a scenario against the server at `url`, and gives its checks. */
+export const runServerScenario = async (scenario: string, revision: string | undefined, url: string) =>
+  (await checksOf(["server", "--scenario", scenario, "--url", url], revision)).checks;

@@ -1,4 +1,4 @@
-// The conformance suite imports `globSync`, which came with Node 22 and which its client scenarios never call.
+// The conformance suite imports `globSync`, which came with Node 22 and which the scenarios that are run never call.
 import { register } from "node:module";
 import { isMainThread } from "node:worker_threads";
 
