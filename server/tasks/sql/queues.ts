@@ -28,10 +28,25 @@ export const findQueues = (tx: Tx) => tx.$queryRaw<Queue[]>`
     coalesce((SELECT version FROM agents WHERE id = agent_id), 0) AS version
   FROM heads WHERE due_at <= now()`;
 
+/** Those of a queue's tasks that have been due for so long with no connector there. */
+export const findUnserved = (tx: Tx, { keyId, agentId }: Queue, seconds: number) =>
+  tx.$queryRaw<{ id: string; seq: number }[]>`
+    WITH cutoff AS (SELECT now() - make_interval(secs => ${seconds}::float8) AS at)
+    SELECT id, seq FROM tasks
+    WHERE key_id = ${keyId}::uuid AND agent_id = ${agentId}::uuid
+      AND due_at <= (TABLE cutoff) AND status_at <= (TABLE cutoff)
+      AND NOT EXISTS (SELECT FROM connectors WHERE agent_id = ${agentId}::uuid)
+      AND NOT EXISTS (SELECT FROM connected_agents WHERE agent_id = ${agentId}::uuid AND seen_at > (TABLE cutoff))
+    ORDER BY due_at LIMIT 1000`;
+
+/** Due times are on the database's clock. */
+const clockSlackMs = 10_000;
+
+/** A task that sleeps does not count. */
 export async function countQueued(tx: Tx, keyIds: string[]): Promise<number[]> {
   const groups = await tx.task.groupBy({
     by: "keyId",
-    where: { dueAt: { not: null }, keyId: { in: keyIds } },
+    where: { dueAt: { lte: new Date(Date.now() + clockSlackMs) }, keyId: { in: keyIds } },
     _count: true,
   });
   return keyIds.map((keyId) => groups.find((group) => group.keyId === keyId)?._count ?? 0);
