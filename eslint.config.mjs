@@ -16,6 +16,7 @@ const layers = [
   ["server/callers"],
   [
     "server/a2a",
+    "server/connect",
     "server/api",
     "server/backup",
     "server/mcp",

@@ -49,6 +49,15 @@ command("doctor <card-url>", "Say what a caller of this agent would run into.", 
   .option("--no-send", "start no task, and leave streams unchecked")
   .action(async (url, options) => (await import("./cli/doctor/doctor")).doctor(url, options));
 
+command(
+  "connect <url-or-file>",
+  "Do a connected agent's work here, with a module's file or a local A2A server.",
+  "Berth's address goes in BERTH_URL, and the agent's token in BERTH_CONNECTOR_TOKEN. SIGTERM hands over and exits.",
+)
+  .option("--watch", "load the module again when one of its files changes")
+  .option("--turns <count>", "the most turns to run at once", "50")
+  .action(async (target, options) => (await import("./cli/connect/connect")).connect(target, options));
+
 command("backup <file>", "Write the whole store to a file.", "With the embedded store, stop Berth first.")
   .option("--force", "replace the file if it exists")
   .action(async (file, options) => (await import("./cli/backup")).backup(file, options));

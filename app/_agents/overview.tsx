@@ -1,6 +1,7 @@
 "use client";
 
 import { ListChecks } from "lucide-react";
+import { Connectors } from "../_connectors/connectors";
 import { useRead } from "../_data/api";
 import { Loaded } from "../_data/loaded";
 import { useSession } from "../_data/session";
@@ -26,6 +27,7 @@ export function AgentOverview() {
   return (
     <>
       <FirstSteps done={agent.activeKeys > 0 ? 2 : 1} />
+      <Connectors agent={agent} />
       <KeyList agent={agent} />
       <Card
         flush

@@ -5,7 +5,7 @@ import { useAll } from "../_data/api";
 /** A model reports its tokens, and an operator's module may. */
 export function useChargesTokens({ kind, name }: { kind: RuntimeSpec["kind"]; name?: string }): boolean {
   const modules = useAll("listModules", {}, { enabled: kind === "module" }).data;
-  if (kind !== "module") return kind === "model";
+  if (kind !== "module") return kind === "model" || kind === "connected";
   return modules?.find((module) => module.name === name?.toLowerCase())?.builtIn === false;
 }
 

@@ -1,8 +1,8 @@
-import { Globe, Puzzle, Sparkles } from "lucide-react";
+import { Cable, Globe, Puzzle, Sparkles } from "lucide-react";
 import type { RuntimeSpec } from "@/lib/contracts/agent-spec";
 import { Badge } from "../_ui/badge";
 
-export const runtimeIcons = { model: Sparkles, remote: Globe, module: Puzzle };
+export const runtimeIcons = { model: Sparkles, remote: Globe, module: Puzzle, connected: Cable };
 
 export function RuntimeBadge({ runtime }: { runtime: RuntimeSpec }) {
   const Icon = runtimeIcons[runtime.kind];
@@ -11,7 +11,9 @@ export function RuntimeBadge({ runtime }: { runtime: RuntimeSpec }) {
       ? runtime.model
       : runtime.kind === "module"
         ? runtime.name
-        : new URL(runtime.url).host;
+        : runtime.kind === "remote"
+          ? new URL(runtime.url).host
+          : "berth connect";
   return (
     <Badge>
       <Icon role="img" aria-label={runtime.kind} />

@@ -1,4 +1,4 @@
-import { Braces, Globe, Repeat2, Scale, Sparkles, type LucideIcon } from "lucide-react";
+import { Cable, Braces, Globe, Repeat2, Scale, Sparkles, type LucideIcon } from "lucide-react";
 import type { FormStart } from "../_editor/agent-form";
 
 export interface Template {
@@ -82,5 +82,13 @@ export const templates: Template[] = [
     icon: Globe,
     needs: "Needs its URL",
     values: { runtime: { kind: "remote" } },
+  },
+  {
+    id: "connected",
+    title: "Connect your code",
+    summary: "Run a module or an A2A server on your own machine. It needs no public address.",
+    icon: Cable,
+    needs: "Needs one command",
+    values: { runtime: { kind: "connected" } },
   },
 ];

@@ -2,6 +2,7 @@
 import type { JsonObject } from "@/lib/content";
 import {
   agentSpec,
+  connectedRuntime,
   modelRuntime,
   type AgentSpec,
   type ModelRuntimeSpec,
@@ -38,6 +39,7 @@ export interface AgentForm extends Omit<AgentSpec, "runtime" | "inputModes" | "o
     auth: AuthForm;
     name: string;
     options: object | null;
+    maxWaitSeconds: number;
   };
   inputModes: string[] | null;
   outputModes: string[] | null;
@@ -89,6 +91,7 @@ export const formOf = ({ runtime, ...start }: FormStart = {}, stored?: Agent["re
     auth: { ...noAuth, ...stored },
     name: "echo",
     options: null,
+    maxWaitSeconds: connectedRuntime.shape.maxWaitSeconds.parse(undefined),
     ...runtime,
   },
 });
@@ -112,11 +115,24 @@ export const remoteOf = ({ url, endpoint, streaming, auth }: AgentForm["runtime"
 });
 
 function runtimeOf(runtime: AgentForm["runtime"]): AgentInput["runtime"] {
-  const { kind, name, options, url, endpoint, streaming, auth, temperature, outputSchema, ...model } =
-    runtime;
+  const {
+    kind,
+    name,
+    options,
+    url,
+    endpoint,
+    streaming,
+    auth,
+    temperature,
+    outputSchema,
+    maxWaitSeconds,
+    ...model
+  } = runtime;
   switch (kind) {
     case "module":
       return { kind, name, options: jsonOf(options) };
+    case "connected":
+      return { kind, options: jsonOf(options), delegateAgentIds: model.delegateAgentIds, maxWaitSeconds };
     case "remote":
       return { kind, ...remoteOf(runtime) };
     case "model":

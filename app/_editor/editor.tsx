@@ -4,6 +4,7 @@ import { TextField } from "../_forms/fields";
 import { Form, FormError, Submit } from "../_forms/form";
 import { Card } from "../_ui/card";
 import { CardPreview } from "./card-preview";
+import { ConnectedFields } from "./connected-fields";
 import { inputOf, type AgentForm } from "./agent-form";
 import { KindField } from "./kind-field";
 import { ModelFields } from "./model-fields";
@@ -45,6 +46,7 @@ export function Editor({ agent, start, onSave }: EditorProps) {
           {kind === "module" && <ModuleFields />}
           {kind === "model" && <ModelFields />}
           {kind === "remote" && <RemoteFields agent={agent} />}
+          {kind === "connected" && <ConnectedFields selfId={agent?.id} />}
         </Card>
         {kind === "model" && (
           <Card title="Tools and delegation">

@@ -6,12 +6,13 @@ const kinds = [
   ["module", "Module", "Code that runs inside Berth."],
   ["model", "Model", "A language model, with tools."],
   ["remote", "Remote", "Another A2A server."],
+  ["connected", "Connected", "Your code, wherever it runs."],
 ] as const;
 
 export function KindField() {
   const { register } = useFormContext<AgentForm>();
   return (
-    <div role="radiogroup" aria-label="Runtime" className="grid gap-2 sm:grid-cols-3">
+    <div role="radiogroup" aria-label="Runtime" className="grid gap-2 sm:grid-cols-2">
       {kinds.map(([kind, title, detail]) => {
         const Icon = runtimeIcons[kind];
         return (

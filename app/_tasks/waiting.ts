@@ -20,6 +20,14 @@ export function describeWaiting(waiting: Waiting): { title: string; detail: stri
         title: "Sleeping",
         detail: `It goes on at ${new Date(waiting.until).toLocaleString()}, or when a message comes. Until then it uses no worker.`,
       };
+    case "connector":
+      return {
+        title: "Waiting for a connector",
+        detail:
+          waiting.turns === 0
+            ? "None is connected. The agent's page has the command to run, and its editor how long tasks wait."
+            : `The agent's connectors take ${plural(waiting.turns, "turn")} at once. Start another, or raise --turns.`,
+      };
     case "back-off":
       return {
         title: "Waiting to try again",

@@ -103,7 +103,7 @@ export function describe(row: TimelineRow, task: TaskDetail): Description {
             icon: Hourglass,
             title: `Next attempt in ${formatDuration(msBetween(entry.at, entry.notBefore))}`,
           }
-        : { icon: ArrowRightLeft, title: "Handed over", notes: ["its replica was stopping"] };
+        : { icon: ArrowRightLeft, title: "Handed over", notes: ["its worker was stopping"] };
     case "read":
       return { icon: Inbox, title: `Read ${plural(entry.count, "new message")}` };
     case "held":

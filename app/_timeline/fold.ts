@@ -8,7 +8,7 @@ export type EntryOf<Type extends TimelineEntry["type"]> = Extract<TimelineEntry,
 export interface TimelineRow {
   id: string;
   entry:
-    | Exclude<TimelineEntry, { type: "voided" | "charged" | "wait" | "model-reply" }>
+    | Exclude<TimelineEntry, { type: "voided" | "relayed" | "charged" | "wait" | "model-reply" }>
     | ({ type: "delivery"; at: string } & Delivery);
   /** The last entry of something that took time: an artifact's last chunk, a tool's result, a step's end. */
   end?: TimelineEntry;
@@ -56,11 +56,13 @@ export function foldTimeline(
   let running: TimelineRow | undefined;
   let stepStart = 0;
   let previous: TimelineEntry | undefined;
-  let queued = false;
+  let isInTurn = false;
 
   for (const entry of entries) {
     // A runtime's own bookkeeping. The row of the call, the sleep or the pause says all of it.
     if (entry.type === "wait" || (entry.type === "memo" && entry.name === "tool-started")) continue;
+
+    if (entry.type === "relayed") continue;
 
     // These take the interrupted step back. Its own rows stay, and are about to be marked void.
     if (entry.type === "artifact" && previous?.type === "recovered") {
@@ -93,9 +95,12 @@ export function foldTimeline(
 
     if (entry.type === "charged") continue;
 
-    const goesOn = entry.type === "claimed" && queued;
+    const goesOn = entry.type === "claimed" && isInTurn;
     if (entry.type === "claimed" && !goesOn) [turn, step, stepStart] = [turn + 1, 1, rows.length];
-    if (entry.type === "claimed" || entry.type === "queued") queued = entry.type === "queued";
+    // A connector's turn is claimed again, with no wait between, each time that it connects again.
+    if (entry.type === "claimed") isInTurn = !!entry.holder;
+    if (entry.type === "queued") isInTurn = true;
+    if (entry.type === "status" && entry.state !== "working") isInTurn = false;
     const row: TimelineRow = { id: String(entry.seq), entry, turn, step, ...(goesOn && { goesOn }) };
     rows.push(row);
     if (span) spans.set(span.name, row);

@@ -76,11 +76,21 @@ const allowedModels = z
     "Must name each model once, since the agent asks for it by name",
   );
 
+export const connectedRuntime = z.object({
+  kind: z.literal("connected"),
+  /** Checked by the connector's module, when it runs. */
+  options: z.record(z.string(), z.json()).optional(),
+  /** Agents of the same workspace that it may call. */
+  delegateAgentIds: z.array(id).max(32).default([]),
+  /** How long a task waits while no connector is there. Then it fails, at no charge. */
+  maxWaitSeconds: z.int().min(0).max(2_592_000).default(600),
+});
+
 /** One version of an agent. It never holds a credential. */
 export const agentSpec = z.object({
   name: label,
   description: z.string().max(4000),
-  runtime: z.discriminatedUnion("kind", [modelRuntime, remoteRuntime, moduleRuntime]),
+  runtime: z.discriminatedUnion("kind", [modelRuntime, remoteRuntime, moduleRuntime, connectedRuntime]),
   skills: z.array(skill).max(100).default([]),
   priceMicroUsd: price.prefault({}),
   maxOutputTokens: z.int().min(1).max(1_000_000).default(4096),
@@ -112,4 +122,5 @@ export type Price = z.infer<typeof price>;
 export type RuntimeSpec = AgentSpec["runtime"];
 export type ModelRuntimeSpec = z.infer<typeof modelRuntime>;
 export type RemoteRuntimeSpec = z.infer<typeof remoteRuntime>;
+export type ConnectedRuntimeSpec = z.infer<typeof connectedRuntime>;
 export type ModuleRuntimeSpec = z.infer<typeof moduleRuntime>;

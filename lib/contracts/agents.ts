@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { JsonObject } from "../content";
-import { agentSpec, modelRuntime, moduleRuntime, remoteRuntime, skill } from "./agent-spec";
+import { agentSpec, connectedRuntime, modelRuntime, moduleRuntime, remoteRuntime, skill } from "./agent-spec";
 import { headerName, httpUrl, id } from "./fields";
 import {
   attempt,
@@ -54,7 +54,7 @@ export function describeAuth(auth: WantedAuth): string {
 export const remoteInput = remoteRuntime.extend({ auth: remoteAuth.nullish() });
 
 export const agentInput = agentSpec.extend({
-  runtime: z.discriminatedUnion("kind", [modelRuntime, remoteInput, moduleRuntime]),
+  runtime: z.discriminatedUnion("kind", [modelRuntime, remoteInput, moduleRuntime, connectedRuntime]),
 });
 
 const slug = z

@@ -1,6 +1,7 @@
 import { accountRoutes } from "./accounts";
 import { agentRoutes } from "./agents";
 import { customerRoutes } from "./customers";
+import { connectorRoutes } from "./connectors";
 import { deliveryRoutes } from "./deliveries";
 import { erasureRoutes } from "./erasure";
 import { keyRoutes } from "./keys";
@@ -24,6 +25,7 @@ export const routes = {
   ...modelPriceRoutes,
   ...mcpServerRoutes,
   ...agentRoutes,
+  ...connectorRoutes,
   ...playgroundRoutes,
   ...keyRoutes,
   ...customerRoutes,

@@ -11,6 +11,8 @@ const waiting = z.discriminatedUnion("reason", [
   z.object({ reason: z.literal("worker") }),
   /** Its agent is running `maxConcurrentTurns` turns. */
   z.object({ reason: z.literal("agent-limit"), limit: z.int() }),
+  /** Its agent's connectors are all busy. They take `turns` between them, which is 0 while none is connected. */
+  z.object({ reason: z.literal("connector"), turns: z.int() }),
   /** Its last worker was lost. */
   z.object({ reason: z.literal("sleep"), until: z.iso.datetime() }),
   z.object({ reason: z.literal("back-off"), until: z.iso.datetime() }),

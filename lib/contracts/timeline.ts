@@ -60,7 +60,13 @@ export const timelineEntry = z.discriminatedUnion("type", [
   /** `history` is what its caller says came before the task. */
   entry("message", { message, history: z.array(message).optional() }),
   /** A worker begins a turn, or after `queued` goes on with it. */
-  entry("claimed", { version: z.int() }),
+  /** `holder` names the connector that does the work, and its socket. */
+  entry("claimed", {
+    version: z.int(),
+    holder: z.object({ connectorId: z.uuid(), connectionId: z.uuid() }).optional(),
+  }),
+  /** How far into the messages of a connector's run the log reaches. */
+  entry("relayed", { position: z.int() }),
   /** The turn waits for another worker: after a hand-over, or until `notBefore` after a recovery or in a `sleep`. */
   entry("queued", { notBefore: z.iso.datetime().optional(), sleep: z.boolean().optional() }),
   /** What the interrupted step had shown is taken back. */

@@ -5,6 +5,7 @@ import { mustRun, root, whenStale } from "./steps.mjs";
 export const serverBundle = join(root, "dist/berth.js");
 
 const moduleApi = "server/runtimes/module/api.ts";
+const moduleThread = "server/cli/connect/module-thread.ts";
 const documentReader = "server/runtimes/files/reader/main.ts";
 
 /** The path of a file in an installed package. */
@@ -52,7 +53,12 @@ export const buildServer = () =>
       await rm(join(root, "dist"), { recursive: true, force: true });
       await esbuild.build({
         absWorkingDir: root,
-        entryPoints: { berth: "server/main.ts", module: moduleApi, "document-reader": documentReader },
+        entryPoints: {
+          berth: "server/main.ts",
+          module: moduleApi,
+          "module-thread": moduleThread,
+          "document-reader": documentReader,
+        },
         outdir: "dist",
         bundle: true,
         // Each command loads only what it uses.

@@ -78,6 +78,9 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "root-agent.set": (d) =>
     d.slug ? `put ${named("public agent", d.slug)} at the root` : "took the root agent away",
 
+  "connector-token.create": (d) => `created ${named("connector token", d.name)}${ofAgent(d)}`,
+  "connector-token.revoke": (d) => `revoked ${named("connector token", d.name)}${ofAgent(d)}`,
+
   "key.create": (d) => `issued ${key(d)}${describeValues(d)}`,
   "key.update": (d) => `changed ${key(d)}${describeValues(d)}`,
   "key.rotate": (d) =>

@@ -11,7 +11,13 @@ interface Named {
 }
 
 function referencesOf({ runtime }: AgentSpec) {
-  if (runtime.kind !== "model") return [];
+  if (!("delegateAgentIds" in runtime)) return [];
+  const agents = runtime.delegateAgentIds.map((id, i) => ({
+    id,
+    field: `runtime.delegateAgentIds[${i}]`,
+    noun: "agent",
+  }));
+  if (runtime.kind !== "model") return agents;
   return [
     { id: runtime.providerId, field: "runtime.providerId", noun: "provider" },
     ...runtime.tools.map(({ serverId }, i) => ({
@@ -19,11 +25,7 @@ function referencesOf({ runtime }: AgentSpec) {
       field: `runtime.tools[${i}].serverId`,
       noun: "MCP server",
     })),
-    ...runtime.delegateAgentIds.map((id, i) => ({
-      id,
-      field: `runtime.delegateAgentIds[${i}]`,
-      noun: "agent",
-    })),
+    ...agents,
   ];
 }
 
@@ -51,24 +53,25 @@ async function findMissing(tx: Tx, workspaceId: string, spec: AgentSpec) {
 export async function resolveReferences(tx: Tx, workspaceId: string, spec: AgentSpec, source?: AgentSpec) {
   const { runtime } = spec;
   const missing = await findMissing(tx, workspaceId, spec);
-  if (runtime.kind !== "model" || missing.length === 0) return { spec, warnings: [] };
+  if (!("delegateAgentIds" in runtime) || missing.length === 0) return { spec, warnings: [] };
   for (const { id, field, noun } of missing) {
     if (!source || !refersTo(source, id)) throw invalid(field, `This workspace has no such ${noun}`);
     if (noun === "provider") throw invalid(field, "This provider has been deleted. Choose another");
   }
 
   const isGone = (id: string) => missing.some((reference) => reference.id === id);
-  const lostTools = runtime.tools.filter(({ serverId }) => isGone(serverId));
+  const offered = runtime.kind === "model" ? runtime.tools : undefined;
+  const lostTools = (offered ?? []).filter(({ serverId }) => isGone(serverId));
   const lostAgents = await tx.deletedName.findMany({
     where: { workspaceId, id: { in: runtime.delegateAgentIds.filter(isGone) } },
   });
-  const tools = runtime.tools.filter(({ serverId }) => !isGone(serverId));
+  const tools = offered?.filter(({ serverId }) => !isGone(serverId));
   const delegateAgentIds = runtime.delegateAgentIds.filter((id) => !isGone(id));
   const warnings = [
     lostTools.length > 0 && `This version leaves out ${named("tool", lostTools)}, of a deleted MCP server.`,
     lostAgents.length > 0 && `This version no longer delegates to ${named("deleted agent", lostAgents)}.`,
   ].filter((warning) => warning !== false);
-  return { spec: { ...spec, runtime: { ...runtime, tools, delegateAgentIds } }, warnings };
+  return { spec: { ...spec, runtime: { ...runtime, ...(tools && { tools }), delegateAgentIds } }, warnings };
 }
 
 async function versionsUsing(db: Tx, workspaceId: string, id: string, which: "current" | "earlier") {

@@ -3,6 +3,7 @@ import type { ApiDeps } from "./handler";
 import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
 import { customerHandlers } from "./handlers/customers";
+import { connectorHandlers } from "./handlers/connectors";
 import { deliveryHandlers } from "./handlers/deliveries";
 import { erasureHandlers } from "./handlers/erasure";
 import { keyHandlers } from "./handlers/keys";
@@ -33,6 +34,7 @@ export function createApi(deps: ApiDeps): Api {
     ...providerHandlers(deps),
     ...mcpServerHandlers(deps),
     ...agentHandlers(deps),
+    ...connectorHandlers(deps),
     ...playgroundHandlers(deps),
     ...keyHandlers(deps),
     ...customerHandlers(deps),

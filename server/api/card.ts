@@ -5,6 +5,7 @@ import type { ApiDeps } from "./handler";
 
 export const cardOf = (
   { config, runtimes }: ApiDeps,
-  agent: Pick<AgentVersion, "number" | "spec">,
+  agent: Pick<AgentVersion, "number" | "spec"> & { agentId?: string },
   skillIds?: string[],
-) => buildCard(config, { agent, profile: runtimes.profile(agent.spec), skillIds }) as JsonObject;
+) =>
+  buildCard(config, { agent, profile: runtimes.profile(agent.spec, agent.agentId), skillIds }) as JsonObject;

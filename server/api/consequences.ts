@@ -18,7 +18,8 @@ function idlePrices(runtimes: Runtimes, spec: AgentSpec): string[] {
 }
 
 async function strandedKeys(runtimes: Runtimes, tx: Tx, spec: AgentSpec, current: AgentVersion) {
-  const skillsOf = (version: AgentSpec) => runtimes.profile(version).skills.map(({ id }) => id);
+  const skillsOf = (version: AgentSpec) =>
+    runtimes.profile(version, current.agentId).skills.map(({ id }) => id);
   const kept = skillsOf(spec);
   const lost = skillsOf(current.spec).filter((id) => !kept.includes(id));
   if (lost.length === 0) return [];

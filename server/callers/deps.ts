@@ -9,7 +9,7 @@ import type { Authenticator } from "./auth/authenticator";
 
 export interface CallerDeps extends Core {
   tasks: Engine;
-  runtimes: Pick<Runtimes, "profile">;
+  runtimes: Pick<Runtimes, "profile" | "connectors">;
   signing: Signing;
   auth: Authenticator;
   push: Push;

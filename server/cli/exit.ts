@@ -6,6 +6,20 @@ import { note } from "./output";
 
 export const exitCodes = { failed: 1, usage: 2, needsAnswer: 3, interrupted: 130 };
 
+/** Resolves at the first SIGTERM or SIGINT. A later SIGINT exits at once, and leaves the tasks to recovery. */
+export function stopSignal(): Promise<NodeJS.Signals> {
+  let firstAt: number | undefined;
+  return new Promise((resolve) => {
+    const onSignal = (signal: NodeJS.Signals) => {
+      firstAt ??= Date.now();
+      // Under npm one Ctrl-C arrives twice: from the terminal, and from npm.
+      if (signal === "SIGINT" && Date.now() - firstAt > 500) process.exit(exitCodes.interrupted);
+      resolve(signal);
+    };
+    process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
+  });
+}
+
 /** What an operator can act on, in one line. Anything else is a fault of Berth's own. */
 function explain(error: unknown): string | undefined {
   if (error instanceof OperatorError || error instanceof BerthError) return error.message;

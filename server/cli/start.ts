@@ -2,23 +2,9 @@ import { setupLink } from "../accounts/sign-up";
 import { loadConfig } from "../core/config";
 import { isNoSpace } from "../core/disk-full";
 import { startHost } from "../host/host";
-import { exitCodes, exitOnLostOutput } from "./exit";
+import { exitOnLostOutput, stopSignal } from "./exit";
 import { serveOperations } from "./operations";
 import type { OutputOptions } from "./output";
-
-/** Resolves at the first SIGTERM or SIGINT. A later SIGINT exits at once, and leaves the tasks to recovery. */
-function stopSignal(): Promise<NodeJS.Signals> {
-  let firstAt: number | undefined;
-  return new Promise((resolve) => {
-    const onSignal = (signal: NodeJS.Signals) => {
-      firstAt ??= Date.now();
-      // Under npm one Ctrl-C arrives twice: from the terminal, and from npm.
-      if (signal === "SIGINT" && Date.now() - firstAt > 500) process.exit(exitCodes.interrupted);
-      resolve(signal);
-    };
-    process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
-  });
-}
 
 /** A log that is kept on a full disk loses its lines, and must not take the server with it. */
 function outliveFullLog(): void {

@@ -64,8 +64,9 @@ export const dispatchUpgrades =
     socket.on("error", () => socket.destroy());
     request.url = rewrite(withSingleSlashes(request.url ?? "/"));
     identify(request);
-    if (areaOf(request.url) === "a2a" && services.config.BERTH_ROLE !== "worker") {
-      services.a2a.upgrade(request, socket, head);
+    const area = areaOf(request.url);
+    if ((area === "a2a" || area === "connect") && services.config.BERTH_ROLE !== "worker") {
+      void services[area].upgrade(request, socket, head);
     } else if (!dashboard?.upgrade(request, socket, head)) {
       socket.end("HTTP/1.1 404 Not Found\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", () =>
         socket.destroy(),

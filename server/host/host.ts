@@ -30,7 +30,7 @@ export async function startHost(config: Config): Promise<Host> {
     const deadline = Date.now() + config.BERTH_DRAIN_SECONDS * 1000;
     // The port stays open meanwhile, since a gateway takes a while to notice that readiness is off.
     traffic.drain();
-    await Promise.all([services.tasks.drain(), sleep(noticeMs)]);
+    await Promise.all([services.connect.drain(), services.tasks.drain(), sleep(noticeMs)]);
 
     server.close();
     // Another replica may yet finish the task that a send waits for. The embedded store has no other.

@@ -1,8 +1,19 @@
 /** The part of Berth that a path belongs to. `pages` is all the rest, which only Next.js can serve. */
 export type Area =
-  "a2a" | "chat" | "hooks" | "mcp" | "openai" | "v1" | "auth" | "health" | "ready" | "metrics" | "pages";
+  | "a2a"
+  | "chat"
+  | "connect"
+  | "hooks"
+  | "mcp"
+  | "openai"
+  | "v1"
+  | "auth"
+  | "health"
+  | "ready"
+  | "metrics"
+  | "pages";
 
-const areas = /^\/api\/(a2a|chat|hooks|mcp|openai|v1|auth|health|ready|metrics)(?:[/?]|$)/;
+const areas = /^\/api\/(a2a|chat|connect|hooks|mcp|openai|v1|auth|health|ready|metrics)(?:[/?]|$)/;
 const rootCard = /^\/(?:\.well-known\/agent-card\.json|agent\.gc)\/?(?=\?|$)/;
 
 export const areaOf = (target: string) => (areas.exec(target)?.[1] ?? "pages") as Area;

@@ -41,6 +41,7 @@ export function createRoutes(services: Services, traffic: Traffic): Handler {
   const handlers: Record<Area, Handler> = {
     a2a: onWeb(cors((request) => services.a2a.handle(request))),
     chat: onWeb(services.chat),
+    connect: onWeb(services.connect.handle),
     hooks: onWeb((request) => services.triggers.handle(request)),
     mcp: onWeb(cors(services.mcp, { strict: true })),
     openai: onWeb(cors(services.openAi)),

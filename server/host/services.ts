@@ -4,6 +4,7 @@ import { encodePushPayload } from "../a2a/push-payload";
 import { createApi } from "../api/api";
 import { createCallers } from "../callers/callers";
 import { createChat } from "../chat/chat";
+import { createConnect } from "../connect/connect";
 import type { Config } from "../core/config";
 import { openCore, type Core } from "../core/core";
 import { createMcp } from "../mcp/mcp";
@@ -31,6 +32,7 @@ async function assemble(core: Core) {
   const deps = { ...core, signing, runtimes, tasks, auth, wire, push };
 
   const callers = createCallers(deps);
+  const connect = createConnect(callers);
   const a2a = createA2a(callers);
   const triggers = createTriggers(callers);
   const api = createApi({ ...deps, triggers });
@@ -46,10 +48,12 @@ async function assemble(core: Core) {
     mcp: createMcp(callers),
     triggers,
     chat: createChat(callers),
+    connect,
     api,
     metrics,
     /** Closes what lies beneath `a2a` and `api`, which the host closes earlier, as it drains. */
     async close() {
+      await connect.close();
       await triggers.close();
       await Promise.all([push.close(), auth.close(), wire.close()]);
       await tasks.close();

@@ -22,6 +22,7 @@ import { createStore } from "./store";
 import { recoverLostTurns } from "./upkeep/recover";
 import { startUpkeep } from "./upkeep/upkeep";
 import { Scheduler } from "./worker/scheduler";
+import { takeOverTurns } from "./worker/take-over";
 import { startWorker, type Worker } from "./worker/worker";
 
 export function createEngine(core: Core, runtime: Runtime): Engine {
@@ -70,6 +71,12 @@ export function createEngine(core: Core, runtime: Runtime): Engine {
 
     startWorker: () =>
       void (working ??= { worker: startWorker(deps), upkeep: [...startUpkeep(deps), startFileUpkeep(core)] }),
+    connect(connection) {
+      if (core.config.BERTH_ROLE === "web" && !stopping)
+        working ??= { worker: startWorker(deps), upkeep: [] };
+      return deps.scheduler.connect(connection);
+    },
+    takeOver: (connection) => takeOverTurns(deps, connection),
     runningTurns: () => deps.scheduler.runningTurns,
     drain: () => (stopping ??= stopWorking(core.config.BERTH_DRAIN_SECONDS)),
     close: () => (stopping ??= stopWorking(0)).then(feed.close),

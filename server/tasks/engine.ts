@@ -9,6 +9,7 @@ import type { LoggedEvent } from "./events";
 import type { Conversation } from "./history";
 import type { Approval, Meter } from "./runtime";
 import type { Task } from "./task";
+import type { Connection } from "./worker/seats";
 
 /** Whose eyes a task is looked for with. A key does not see its hidden tasks; a workspace sees all of its own. */
 export type Scope = { keyId: string } | { workspaceId: string };
@@ -103,6 +104,10 @@ export interface Engine {
 
   /** Starts claiming turns, recovering lost ones and expiring old tasks. */
   startWorker(): void;
+  /** Claims its agent's turns for a connector, in any role, until the function that it returns is called. */
+  connect(connection: Connection): () => void;
+  /** Takes over the turns that the connector has from earlier sockets, and names those that are left for a later call. */
+  takeOver(connection: Connection): Promise<string[]>;
   runningTurns(): number;
   /** Starts no new step, hands each turn over, and recovers those whose step outlasts BERTH_DRAIN_SECONDS. */
   drain(): Promise<void>;

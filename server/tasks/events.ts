@@ -34,6 +34,12 @@ export interface BerthMetadata {
 /** Raised, here and in the database's `stored_format()`, when older replicas could no longer fold a log rightly. */
 export const storedFormat = 2;
 
+/** The connector that does a turn's work, and the socket over which its worker reaches it. */
+export interface Holder {
+  connectorId: string;
+  connectionId: string;
+}
+
 export type TaskEvent =
   /** `ancestors` are the agents that delegated down to this task, from the top. */
   | { type: "opened"; price: number; version: number; ancestors?: string[] }
@@ -49,9 +55,11 @@ export type TaskEvent =
     }
   /**
    * A worker takes the task. If that was `submitted`, a turn begins on this version of the agent, and reads
-   * the unread messages. If it was `working`, its turn goes on.
+   * the unread messages. If it was `working`, its turn goes on. If it had a worker, this one takes a connector's run over.
    */
-  | { type: "claimed"; version: number }
+  | { type: "claimed"; version: number; holder?: Holder }
+  /** The log has what a connector's run has said, up to this one of its messages. */
+  | { type: "relayed"; position: number }
   /** The turn waits for another worker: at once after a hand-over, and until `notBefore` after a recovery or in a sleep. */
   | { type: "queued"; notBefore?: string; sleep?: true }
   /** A later step of the turn reads the first `count` unread messages. */

@@ -20,6 +20,10 @@ type EventOf<Type> = Extract<TaskEvent, { type: Type }>;
 const sizeOf = ({ parts }: Artifact) =>
   parts.reduce((sum, part) => sum + Buffer.byteLength(part.text ?? JSON.stringify(part)), storedSize(parts));
 
+const runAfter = ({ transcript }: Task, seq: number) => ({ seq, entries: transcript.length, position: 0 });
+
+const ranMsAt = ({ ranMs, claim }: Task, at: string) => ranMs + Date.parse(at) - Date.parse(claim?.at ?? at);
+
 /** Adds events to its own copy of a task. The transcript is copied once, however many events there are. */
 export class Fold {
   readonly task: Task;
@@ -63,18 +67,21 @@ export class Fold {
           claim: { seq, at },
           notBefore: null,
           asleep: false,
+          ...(task.claim ? { ranMs: ranMsAt(task, at) } : { run: runAfter(task, seq) }),
           ...(task.status.state === "submitted" && this.beginTurn(event.version)),
         };
       case "queued":
         return {
           claim: null,
           notBefore: event.notBefore ?? null,
-          ranMs: task.ranMs + Date.parse(at) - Date.parse(task.claim?.at ?? at),
+          ranMs: ranMsAt(task, at),
           account: withoutHold(task.account),
           // Work that lives elsewhere has been given its messages.
           newMessages: task.reattachable ? 0 : task.newMessages,
           ...(event.sleep && { asleep: true, outcome: null, beforeStep: [...task.transcript] }),
         };
+      case "relayed":
+        return { run: { ...task.run, position: event.position } };
       case "read":
         return { ...this.read(event.count), newMessages: task.newMessages + event.count };
       case "held":
@@ -97,6 +104,7 @@ export class Fold {
         return {
           account: withRows(task.account, event.entries),
           steps: task.steps + 1,
+          run: runAfter(task, seq),
           outcome: event.outcome ?? null,
           beforeStep: event.outcome?.type === "continue" ? [...task.transcript] : [],
           reattachable: task.reattachable && event.outcome?.type === "continue",

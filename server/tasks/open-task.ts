@@ -92,8 +92,8 @@ export async function openTask(deps: EngineDeps, sent: SendRequest, options: Ope
   async function submit(extraWrite: ExtraWrite | undefined): Promise<Task> {
     const change = begin(request, options, price);
     const submitted = fold(change.before, change.events);
-    const claimed = await deps.scheduler.claimAtOnce(change.task.origin, request.agent, async () => {
-      change.add({ type: "claimed", version: request.agent.number });
+    const claimed = await deps.scheduler.claimAtOnce(change.task.origin, request.agent, async (holder) => {
+      change.add({ type: "claimed", version: request.agent.number, holder });
       await commit(change, extraWrite);
       return change;
     });

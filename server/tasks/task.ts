@@ -72,6 +72,11 @@ export interface Progress {
   notBefore: string | null;
   /** It waits of its own accord, so a message ends the wait. */
   asleep: boolean;
+  /**
+   * The latest call of a runtime: the event after which it began, and how long the transcript was then.
+   * `position` is the last of a connector's messages that the log has.
+   */
+  run: { seq: number; entries: number; position: number };
   /** How long the turn ran on the workers that handed it over. */
   ranMs: number;
   /** How many workers it has lost since a step, a `once` or a model call last ended. */
@@ -118,6 +123,7 @@ export const blankTask = (origin: TaskOrigin): Task => ({
   claim: null,
   notBefore: null,
   asleep: false,
+  run: { seq: 0, entries: 0, position: 0 },
   ranMs: 0,
   attempts: 0,
   reattachable: false,
@@ -129,3 +135,7 @@ export const blankTask = (origin: TaskOrigin): Task => ({
   unsettled: false,
   stop: null,
 });
+
+/** Whether its worker itself has a metered call under way, which no other worker could finish. */
+export const isCallingModel = ({ account }: Task) =>
+  Object.values(account.calls ?? {}).some(({ leased }) => leased);

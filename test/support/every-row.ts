@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { recordProvenance } from "@/server/tasks/erasure/provenance";
+import { recordConnector } from "@/server/agents/connectors";
 import { eventually, openTestCore, spawnBerth, type TestSettings } from "./berth";
 import { caller, userMessage } from "./caller";
+import { presenceOf } from "./connector";
 import { gate, startHttpServer } from "./http-server";
 import { connectMcp } from "./mcp-client";
 import { startModelServer } from "./model-server";
@@ -85,6 +87,9 @@ export async function fillEveryTable(given: TestSettings = {}) {
   });
   await api.runTrigger({ params: trigger });
 
+  const connected = await owner.createAgent({ name: "Connected", runtime: { kind: "connected" } });
+  const connectorToken = await api.createConnectorToken({ params: connected, body: { name: "Laptop" } });
+
   const provider = await api.createProvider({
     body: { name: "Models", kind: "openai-compatible", baseUrl: model.baseUrl, apiKey: sealed.provider },
   });
@@ -121,6 +126,13 @@ export async function fillEveryTable(given: TestSettings = {}) {
   await core.db.erasure.create({
     data: { workspaceId, subject, lastTaskId: deleted.id, dueAt: new Date("9999-01-01") },
   });
+  // A connector that has lost its socket. A real one would be gone by now.
+  await recordConnector(
+    core.db,
+    presenceOf(connectorToken),
+    { skills: [], inputModes: ["*/*"], outputModes: ["*/*"] },
+    60,
+  );
   // Whatever starts on a copy of this store must not call on a port that was this run's.
   await core.db.pushConfig.updateMany({ data: { dueAt: null } });
   await core.close();
@@ -129,9 +141,15 @@ export async function fillEveryTable(given: TestSettings = {}) {
   return {
     settings,
     log: first.output() + second.output(),
-    secrets: [...Object.values(sealed), password, wrongPassword, token, invitation.token, trigger.url].concat(
-      [key, askerKey].flatMap(({ key, cardUrl }) => [key, cardUrl.split("/").at(-2)]),
-    ),
+    secrets: [
+      ...Object.values(sealed),
+      password,
+      wrongPassword,
+      token,
+      invitation.token,
+      connectorToken.token,
+      trigger.url,
+    ].concat([key, askerKey].flatMap(({ key, cardUrl }) => [key, cardUrl.split("/").at(-2)])),
     /** What a later test needs in order to use a copy of the store. */
     facts: {
       owner: { email, password, token },

@@ -50,7 +50,7 @@ export async function signedCard(
   shape: CardShape,
 ) {
   const { spec } = reader.agent;
-  const built = buildCard(config, { ...reader, profile: runtimes.profile(spec) });
+  const built = buildCard(config, { ...reader, profile: runtimes.profile(spec, reader.agent.agentId) });
   const unsigned = shapes[spec.protocol.olderVersions ? shape : "pure"](built, config);
   const signatures = await signing.signCard(unsigned);
   // Signatures are randomised, so the tag is weak. It covers the signing key, which the header names.

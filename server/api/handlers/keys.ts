@@ -34,7 +34,9 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
     (await findCurrentVersion(db, workspaceId, agentId)) ?? noSuch("agent");
 
   async function checkSkills(actor: Actor, agentId: string, skillIds: string[] = []): Promise<void> {
-    const known = runtimes.profile((await versionOf(actor, agentId)).spec).skills.map(({ id }) => id);
+    const known = runtimes
+      .profile((await versionOf(actor, agentId)).spec, agentId)
+      .skills.map(({ id }) => id);
     const unknown = skillIds.findIndex((id) => !known.includes(id));
     if (unknown >= 0)
       throw invalid(`skillIds[${unknown}]`, `Must be one of the agent's skills: ${known.join(", ")}`);

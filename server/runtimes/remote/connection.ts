@@ -4,6 +4,7 @@ import { tryParseJson } from "@/lib/json";
 import type { SavedAuth } from "../../agents/remote-access";
 import type { Core } from "../../core/core";
 import { describeError } from "../../core/errors";
+import type { Settings } from "../../core/settings";
 import { withoutSecrets } from "../upstream-error";
 import { credentialsFor } from "./credentials";
 import { maybe, maybeText } from "./loose";
@@ -42,7 +43,10 @@ const envelope = z.object({
 const endLastEvent = () =>
   new TransformStream<string, string>({ flush: (controller) => controller.enqueue("\n\n") });
 
-export function connect({ config, outbound }: Core, target: RemoteTarget) {
+export function connect(
+  { config, outbound }: Pick<Core, "outbound"> & { config: Settings },
+  target: RemoteTarget,
+) {
   const saved = [target.url, target.endpoint ?? target.url];
   const isSaved = (url: string) => saved.some((each) => new URL(each).origin === new URL(url).origin);
   const fetch = outbound.fetcher({

@@ -53,6 +53,12 @@ function importSkills({ skills }: RemoteCard): Skill[] {
 const importModes = (modes: string[]) =>
   agentSpec.shape.inputModes.safeParse([...new Set(modes.map(essenceOf))]).data ?? anyMode;
 
+export const profileOfCard = (card: RemoteCard) => ({
+  skills: importSkills(card),
+  inputModes: importModes(card.defaultInputModes),
+  outputModes: importModes(card.defaultOutputModes),
+});
+
 /**
  * Asks for a task that does not exist, which starts no work and shows whether the endpoint is there and
  * lets Berth in. Gives a version only where the server speaks another than its Card says.
@@ -83,7 +89,7 @@ export async function inspectRemote(core: Core, target: RemoteTarget): Promise<R
   const found = await findCard(connection);
   const { card } = found;
   const remote = chooseInterface(found, target);
-  const skills = importSkills(card);
+  const profile = profileOfCard(card);
   const wanted = wantedAuth(found);
   const { version = remote.version, warning } = await tryEndpoint(connection, remote);
 
@@ -95,7 +101,7 @@ export async function inspectRemote(core: Core, target: RemoteTarget): Promise<R
       !target.auth &&
       `The Card asks for credentials, and no token is set. ${describeWanted(wanted.ways)}`,
     !version && "The Card names no protocol version. Berth will try 0.3, and then tasks/send.",
-    skills.length === 0 && "The Card lists no skills.",
+    profile.skills.length === 0 && "The Card lists no skills.",
   ];
   return {
     cardUrl: found.cardUrl,
@@ -106,9 +112,7 @@ export async function inspectRemote(core: Core, target: RemoteTarget): Promise<R
     binding: remote.binding,
     streaming: remote.streaming,
     wantedAuth: wanted.ways,
-    skills,
-    inputModes: importModes(card.defaultInputModes),
-    outputModes: importModes(card.defaultOutputModes),
+    ...profile,
     warnings: warnings.filter((warning) => typeof warning === "string"),
   };
 }

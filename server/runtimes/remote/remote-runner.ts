@@ -38,6 +38,22 @@ async function targetOf(
   return { url, endpoint, streaming, auth: openAuth(secrets, access), trusted: access?.trusted ?? false };
 }
 
+/** Signed anew for each request, since a task may outlast a token. */
+export async function identityHeaders(
+  deps: RemoteDeps,
+  { agent, identity }: StepInput,
+  url: string,
+): Promise<Record<string, string>> {
+  if (!identity) return {};
+  const onward = { subject: identity.subject, actors: [...identity.actors, agent.agentId] };
+  const token = await deps.signing.issueIdentityToken({
+    workspaceId: agent.workspaceId,
+    identity: onward,
+    url,
+  });
+  return { [identityHeader]: token };
+}
+
 export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner {
   const fingerprint = () => hashToken(spec.url).slice(0, 12);
 
@@ -47,21 +63,6 @@ export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner 
       interfaces.get(keyOf(agent)) ?? chooseInterface(await findCard(connection, signal), connection.target);
     interfaces.set(keyOf(agent), remote, { noUpdateTTL: true });
     return { connection, remote };
-  }
-
-  /** Signed anew for each request, since a task may outlast a token. */
-  async function identityHeaders(
-    { agent, identity }: StepInput,
-    url: string,
-  ): Promise<Record<string, string>> {
-    if (!identity) return {};
-    const onward = { subject: identity.subject, actors: [...identity.actors, agent.agentId] };
-    const token = await deps.signing.issueIdentityToken({
-      workspaceId: agent.workspaceId,
-      identity: onward,
-      url,
-    });
-    return { [identityHeader]: token };
   }
 
   return {
@@ -76,7 +77,7 @@ export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner 
       try {
         requireSameAddress(input.transcript, fingerprint());
         const { connection, remote } = await reach(input.agent, signal);
-        const headersFor = async () => ({ ...headers, ...(await identityHeaders(input, remote.url)) });
+        const headersFor = async () => ({ ...headers, ...(await identityHeaders(deps, input, remote.url)) });
         const client = createClient(connection, remote, headersFor);
         const limits = { ...waits, progressBytes: deps.config.BERTH_MAX_OUTPUT_BYTES / 4 };
         yield* remoteStep({ client, remote: fingerprint(), input, signal, limits });

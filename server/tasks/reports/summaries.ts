@@ -1,5 +1,6 @@
 /** Tasks as their owner sees them in a list: from their rows alone, without their logs. */
 import type { Waiting } from "@/lib/contracts/tasks";
+import { countSeats } from "../../agents/connectors";
 import { findCurrentVersion } from "../../agents/versions";
 import { fromColumn } from "../../core/columns";
 import type { Db, Prisma } from "../../core/database";
@@ -13,16 +14,24 @@ interface Queued {
   dueAt: Date | null;
 }
 
-/** The limit of each of the tasks' agents that has reached it. */
-async function findFullAgents(db: Db, tasks: Queued[]): Promise<Map<string, number>> {
-  const limits = new Map<string, number>();
+/** What holds up each of the tasks' agents that can start no more turns. */
+async function findFullAgents(db: Db, tasks: Queued[]): Promise<Map<string, Waiting>> {
+  const limits = new Map<string, { turns: number; waiting: Waiting }>();
   for (const [agentId, workspaceId] of new Map(tasks.map((task) => [task.agentId, task.workspaceId]))) {
-    const limit = (await findCurrentVersion(db, workspaceId, agentId))?.spec.maxConcurrentTurns;
-    if (limit) limits.set(agentId, limit);
+    const spec = (await findCurrentVersion(db, workspaceId, agentId))?.spec;
+    const limit = spec?.maxConcurrentTurns ?? Infinity;
+    const turns = spec?.runtime.kind === "connected" ? await countSeats(db, agentId) : Infinity;
+    if (turns < limit) limits.set(agentId, { turns, waiting: { reason: "connector", turns } });
+    else if (limit < Infinity)
+      limits.set(agentId, { turns: limit, waiting: { reason: "agent-limit", limit } });
   }
-  if (limits.size === 0) return limits;
+  if (limits.size === 0) return new Map();
   const running = await countRunning(db, [...limits.keys()]);
-  return new Map([...limits].filter(([id, limit]) => (running.get(id) ?? 0) >= limit));
+  return new Map(
+    [...limits].flatMap(([id, { turns, waiting }]) =>
+      (running.get(id) ?? 0) >= turns ? [[id, waiting]] : [],
+    ),
+  );
 }
 
 /** Those of the tasks whose last event put them to sleep. */
@@ -39,13 +48,12 @@ async function findSleeping(db: Db, tasks: Queued[]): Promise<Set<string>> {
 function waitingOf(
   { id, agentId, dueAt }: Queued,
   sleeping: Set<string>,
-  fullAgents: Map<string, number>,
+  fullAgents: Map<string, Waiting>,
 ): Waiting | null {
   if (!dueAt) return null;
   if (dueAt.getTime() > Date.now())
     return { reason: sleeping.has(id) ? "sleep" : "back-off", until: dueAt.toISOString() };
-  const limit = fullAgents.get(agentId);
-  return limit ? { reason: "agent-limit", limit } : { reason: "worker" };
+  return fullAgents.get(agentId) ?? { reason: "worker" };
 }
 
 export async function findSummaries(db: Db, where: Prisma.TaskWhereInput, order: "asc" | "desc") {

@@ -60,7 +60,7 @@ async function refundChildren(deps: EngineDeps, { children, turn }: Task): Promi
   return sum;
 }
 
-async function recover(deps: EngineDeps, { id, claimSeq }: Lease): Promise<void> {
+export async function recover(deps: EngineDeps, { id, claimSeq }: Lease): Promise<void> {
   const { db, store, log } = deps;
   // Another replica may have been here first, or may get in between.
   const isLost = (task: Task) => task.claim?.seq === claimSeq;

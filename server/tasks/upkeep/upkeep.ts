@@ -6,6 +6,7 @@ import { settle } from "../settle";
 import { endLeasesBefore } from "../sql/leases";
 import { forEachTask } from "./each-task";
 import { deleteOldTasks, expirePausedTasks } from "./expire";
+import { expireUnservedTasks } from "./expire-unserved";
 import { recoverLostTurns } from "./recover";
 
 /** Picks up after a replica that ended a task and died before it had dealt with the task's children. */
@@ -38,6 +39,7 @@ export function startUpkeep(deps: EngineDeps): Loop[] {
     startLoop({ name: "expire", everyMs: paceFor(config.BERTH_PAUSE_DAYS), log }, () =>
       expirePausedTasks(deps),
     ),
+    startLoop({ name: "unserved", everyMs: Math.min(1000, leasePace), log }, () => expireUnservedTasks(deps)),
     startLoop({ name: "retain", everyMs: paceFor(config.BERTH_RETENTION_DAYS), log }, () =>
       deleteOldTasks(deps),
     ),

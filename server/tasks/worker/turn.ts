@@ -21,6 +21,8 @@ export interface Turn {
   slot: Slot;
   /** Aborts, with a HandOver, when the replica begins to drain. */
   draining: AbortSignal;
+  /** Its step is under way in a connector, and was another worker's until now. */
+  isTakenOver: boolean;
 }
 
 /** Resolves with the turn's last write. Throws LeaseLost if the task was taken away first. */
@@ -33,11 +35,14 @@ export async function runTurn(turn: Turn): Promise<TaskChange> {
     const { origin, version } = writer.task;
     const agent = await throughOutage(() => findVersion(deps.db, origin.agentId, version), writer.signal);
     if (!agent) throw new Error("The agent has been deleted.");
+    if (turn.isTakenOver) await turn.slot.take(writer.signal);
     do {
       if (writer.task.steps >= maxSteps)
         throw new LimitReached(`The turn took ${maxSteps} steps without an end (BERTH_MAX_STEPS).`);
-      draining.throwIfAborted();
-      if (writer.task.inbox.length > 0) await writer.write(readInbox);
+      if (step || !turn.isTakenOver) {
+        draining.throwIfAborted();
+        if (writer.task.inbox.length > 0) await writer.write(readInbox);
+      }
       step = new Step(turn, agent);
       await step.run();
     } while (writer.task.outcome?.type === "continue");

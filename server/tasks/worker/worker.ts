@@ -6,6 +6,8 @@ import type { EngineDeps } from "../deps";
 import { afterEnd } from "../settle";
 import { setLeases, type Lease } from "../sql/leases";
 import type { Slot } from "./scheduler";
+import type { Connection } from "./seats";
+import { seatedTurn } from "./take-over";
 import { HandOver, runTurn } from "./turn";
 import { LeaseLost, Writer } from "./writer";
 
@@ -19,17 +21,22 @@ const tracer = trace.getTracer("berth");
 /** Runs the turns that the scheduler claims, and keeps their leases alive. */
 export function startWorker(deps: EngineDeps): Worker {
   const { db, log, replica, scheduler } = deps;
-  /** Each turn has a signal of its own for the drain, since a shared one would keep all that ever listened to it. */
-  const running = new Map<Writer, AbortController>();
+  /** With each turn, what it does when the replica drains. */
+  const running = new Map<Writer, () => void>();
   let handOver: HandOver | undefined;
 
-  async function run(claim: TaskChange, slot: Slot): Promise<void> {
-    const writer = new Writer(deps, claim);
+  async function run(claim: TaskChange, slot: Slot, connection?: Connection): Promise<void> {
+    const writer = new Writer(deps, claim, !!connection);
+    // Each turn has a signal of its own for the drain, since a shared one would keep all that ever listened to it.
     const drain = new AbortController();
-    if (handOver) drain.abort(handOver);
-    running.set(writer, drain);
+    const seated = connection && seatedTurn(deps, claim, writer, drain);
+    const onDrain = seated?.letGo ?? (() => drain.abort(handOver));
+    if (handOver) onDrain();
+    running.set(writer, onDrain);
+    const unseat = seated && connection.seat(seated);
     try {
-      await afterEnd(deps, await runTurn({ deps, writer, slot, draining: drain.signal }));
+      const isTakenOver = !!seated?.isTakenOver;
+      await afterEnd(deps, await runTurn({ deps, writer, slot, draining: drain.signal, isTakenOver }));
     } catch (err) {
       if (err instanceof LeaseLost) return;
       // Upkeep takes over: it recovers a turn whose lease runs out, and settles an ended task's children.
@@ -40,15 +47,16 @@ export function startWorker(deps: EngineDeps): Worker {
     } finally {
       running.delete(writer);
       writer.close();
+      unseat?.();
     }
   }
 
-  scheduler.open((claim, slot) => {
+  scheduler.open((claim, slot, connection) => {
     const { origin, turn, traceparent } = claim.task;
     const attributes = { "berth.task.id": origin.id, "berth.agent.id": origin.agentId, "berth.turn": turn };
     const parent = propagation.extract(ROOT_CONTEXT, { traceparent });
     return tracer.startActiveSpan("turn", { attributes }, parent, (span) =>
-      run(claim, slot).finally(() => span.end()),
+      run(claim, slot, connection).finally(() => span.end()),
     );
   });
 
@@ -63,7 +71,7 @@ export function startWorker(deps: EngineDeps): Worker {
   return {
     async stop(graceSeconds) {
       handOver = new HandOver();
-      for (const drain of running.values()) drain.abort(handOver);
+      for (const onDrain of running.values()) onDrain();
 
       const dropped: Lease[] = [];
       const grace = setInterval(() => {

@@ -13,6 +13,7 @@ import { LimitReached } from "../runtime";
 import type { Lease } from "../sql/leases";
 import type { Task } from "../task";
 import { Output } from "./output";
+import { RelayedOutput } from "./relayed-output";
 
 /** The task is no longer this worker's: it was canceled or deleted, or the lease ran out. */
 export class LeaseLost extends Error {}
@@ -33,17 +34,23 @@ export class Writer {
   private readonly fileUses: string[] = [];
   private queue: Promise<unknown> = Promise.resolve();
   private lost = false;
+  private mayLetGo: ((task: Task) => boolean) | undefined;
   private readonly watch;
 
   constructor(
     private readonly deps: EngineDeps,
     claim: TaskChange,
+    isRelayed = false,
   ) {
     const { origin, seq, outputBytes } = claim.task;
     this.task = claim.task;
     this.lease = { id: origin.id, claimSeq: seq };
     const abort = (error: unknown) => this.abort(error);
-    this.output = new Output(deps.config, outputBytes, () => void this.write().catch(abort));
+    this.output = new (isRelayed ? RelayedOutput : Output)(
+      deps.config,
+      outputBytes,
+      () => void this.write().catch(abort),
+    );
 
     const onChange = () => void this.enqueue(() => this.catchUp()).catch(abort);
     this.watch = deps.feed.watch(origin.id, seq, onChange);
@@ -110,6 +117,12 @@ export class Writer {
     return error;
   }
 
+  /** Gives the task up between two writes: the first two between which it passes the test. */
+  letGoWhen(test: (task: Task) => boolean): void {
+    this.mayLetGo = test;
+    void this.enqueue(async () => {});
+  }
+
   close(): void {
     this.lost = true;
     this.output.take();
@@ -171,7 +184,7 @@ export class Writer {
 
   private enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.queue.then(work);
-    this.queue = result.catch(() => {});
+    this.queue = result.catch(() => {}).then(() => this.mayLetGo?.(this.task) && this.lose());
     return result;
   }
 }
