@@ -2,14 +2,15 @@
 import { randomUUID } from "node:crypto";
 import type { AgentVersion } from "../agents/versions";
 import { tokenDetails, type TokenCounts, type Usage } from "../billing/account";
-import { findBudgetLeft, isOverBudget } from "../billing/balances";
+import { isOverBudget } from "../billing/balances";
 import { holdFor } from "../billing/pricing";
 import type { Db } from "../core/database";
+import { budgetShortfall, findBudgetLeft } from "./budgets";
 import type { TaskChange } from "./change";
 import type { EngineDeps } from "./deps";
 import type { TaskEvent } from "./events";
 import { LimitReached, Unpaid, type CallEnd, type Meter, type Note } from "./runtime";
-import type { Task } from "./task";
+import type { Task, TaskOrigin } from "./task";
 import { committedBy, endCall, roomUnderCap } from "./transitions";
 
 /** The turn for which a model call was asked is over. */
@@ -19,8 +20,15 @@ export class TurnOver extends Error {
   }
 }
 
-/** Commits what `revise` adds to the task. */
-type Write = (revise: (change: TaskChange) => void) => Promise<unknown>;
+/** How a meter reaches its task. */
+interface Access {
+  origin: TaskOrigin;
+  /** Commits what `revise` adds to the task. */
+  write(revise: (change: TaskChange) => void): Promise<unknown>;
+  leased?: true;
+  /** Makes a note fit for the log. Without it, no note is kept. */
+  prepare?(note: Note): Promise<Note>;
+}
 
 const isTokenCount = (count: number) => Number.isInteger(count) && count >= 0 && count <= 10_000_000;
 
@@ -36,8 +44,12 @@ export function usageOf(counts: TokenCounts): Usage | undefined {
   return usage;
 }
 
-/** Throws Unpaid if the caller's cap or the key's budget does not cover the hold. */
-export async function holdMoney(write: Write, held: Extract<TaskEvent, { type: "held" }>): Promise<void> {
+/** Throws Unpaid if the caller's cap or a budget does not cover the hold. */
+export async function holdMoney(
+  db: Db,
+  { origin, write }: Access,
+  held: Extract<TaskEvent, { type: "held" }>,
+): Promise<void> {
   const { amount } = held.hold;
   let needed = amount;
   try {
@@ -47,7 +59,7 @@ export async function holdMoney(write: Write, held: Extract<TaskEvent, { type: "
       change.add(held);
     });
   } catch (error) {
-    throw isOverBudget(error) ? new Unpaid({ limit: "budget", needed }) : error;
+    throw isOverBudget(error) ? new Unpaid(await budgetShortfall(db, origin, amount, needed)) : error;
   }
 }
 
@@ -57,7 +69,7 @@ export async function holdMoney(write: Write, held: Extract<TaskEvent, { type: "
  */
 export async function withinBudget<Result>(
   db: Db,
-  keyId: string,
+  origin: TaskOrigin,
   commit: (budgetLeft: number) => Promise<Result>,
 ): Promise<Result> {
   for (let budgetLeft = Infinity, tries = 1; ; tries++) {
@@ -65,28 +77,19 @@ export async function withinBudget<Result>(
       return await commit(budgetLeft);
     } catch (error) {
       if (!isOverBudget(error) || budgetLeft === 0) throw error;
-      budgetLeft = tries < 4 ? await findBudgetLeft(db, keyId).catch(() => 0) : 0;
+      budgetLeft = tries < 4 ? await findBudgetLeft(db, origin).catch(() => 0) : 0;
     }
   }
 }
 
-/** The turn's metered calls that are paid for or under way. */
+/** The turn's metered calls that are over or under way. */
 const callsIn = ({ account: { entries, calls = {} }, turn }: Task) =>
   entries.filter((row) => row.turn === turn && row.step === null).length + Object.keys(calls).length;
 
-/** How a meter reaches its task. */
-interface Access {
-  keyId: string;
-  write: Write;
-  leased?: true;
-  /** Makes a note fit for the log. Without it, no note is kept. */
-  prepare?(note: Note): Promise<Note>;
-}
-
 export function createMeter({ db, config }: EngineDeps, agent: AgentVersion, access: Access): Meter {
-  const { keyId, leased, write } = access;
+  const { origin, leased, write } = access;
 
-  const writeWithinLimit: Write = (revise) =>
+  const writeWithinLimit: Access["write"] = (revise) =>
     write((change) => {
       const limit = config.BERTH_MAX_STEPS;
       if (callsIn(change.task) >= limit)
@@ -96,22 +99,32 @@ export function createMeter({ db, config }: EngineDeps, agent: AgentVersion, acc
 
   async function end(callId: string, { usage, outputBytes, error, note: given }: CallEnd): Promise<void> {
     const note = given && (await access.prepare?.(given));
-    await withinBudget(db, keyId, (budgetLeft) =>
+    await withinBudget(db, origin, (budgetLeft) =>
       write((change) => {
         // Whatever ended its step has dealt with it.
         if (!change.task.account.calls?.[callId]) return;
         if (note) change.add({ type: "note", note, durable: true });
-        if (error !== undefined) change.add({ type: "charged", callId, entries: [], error });
-        else endCall(change, callId, outputBytes, { usage: usage && usageOf(usage), budgetLeft });
+        endCall(change, callId, {
+          outputBytes,
+          error,
+          report: { usage: usage && usageOf(usage), budgetLeft },
+        });
       }),
     );
   }
 
   return {
-    async begin({ model, inputTokens, maxOutputTokens }) {
+    async begin({ model, tariff, inputTokens, maxOutputTokens }) {
       const callId = randomUUID();
-      const hold = holdFor(agent.spec.priceMicroUsd, inputTokens, maxOutputTokens);
-      await holdMoney(writeWithinLimit, { type: "held", hold, call: { callId, model, leased } });
+      const hold = {
+        ...holdFor(agent.spec.priceMicroUsd, inputTokens, maxOutputTokens),
+        call: { model, tariff },
+      };
+      await holdMoney(
+        db,
+        { origin, write: writeWithinLimit },
+        { type: "held", hold, call: { callId, model, leased } },
+      );
       return (how) => end(callId, how);
     },
   };
@@ -124,12 +137,12 @@ export function meterOfTurn(deps: EngineDeps, { origin, turn }: Task, agent: Age
     task.status.state === "working" &&
     (task.outcome?.type ?? "continue") === "continue";
 
-  const write: Write = async (revise) => {
+  const write: Access["write"] = async (revise) => {
     const change = await deps.store.edit({ id: origin.id }, (change) => {
       if (!isOpen(change.task)) throw new TurnOver();
       revise(change);
     });
     if (!change) throw new TurnOver();
   };
-  return createMeter(deps, agent, { keyId: origin.keyId, write });
+  return createMeter(deps, agent, { origin, write });
 }

@@ -3,6 +3,7 @@ import type { Artifact, Identity, Json, Message, Part } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { AgentVersion } from "../agents/versions";
 import type { TokenCounts } from "../billing/account";
+import type { ModelUse } from "../billing/provider-cost";
 import type { Shortfall } from "./events";
 
 export interface ToolCall {
@@ -36,8 +37,8 @@ export type Note =
   | { kind: "once"; name: string; value?: Json }
   /** What came of a module's model call, which `name` is the key of. */
   | { kind: "model-reply"; name: string; value: ModelResult }
-  /** A module's `run` stopped to wait here, in the step `at`. `shown`: it had yielded something before. */
-  | { kind: "wait"; name: string; at: string; shown: boolean };
+  /** A module's `run` stopped to wait here, in this `step`, such as "2:1". `shown`: it had yielded something before. */
+  | { kind: "wait"; name: string; step: string; shown: boolean };
 
 export type ModelResult =
   | {
@@ -62,11 +63,9 @@ export interface CallEnd {
 /** Holds and charges for model calls beside a turn's steps. Any number may be under way. */
 export interface Meter {
   /** Resolves once the money is held, with the function that ends the call. Throws Unpaid or LimitReached. */
-  begin(call: {
-    model: string;
-    inputTokens: number;
-    maxOutputTokens: number;
-  }): Promise<(end: CallEnd) => Promise<void>>;
+  begin(
+    call: ModelUse & { inputTokens: number; maxOutputTokens: number },
+  ): Promise<(end: CallEnd) => Promise<void>>;
 }
 
 /** The owner's word on one tool call. */
@@ -184,7 +183,7 @@ export type RuntimeEvent =
   /** Another worker could go on from here with nothing done twice. On a replica that is draining, one does. */
   | { type: "checkpoint" }
   /** Comes before any tokens are used. The runtime goes on only once the money for them is held. */
-  | { type: "reserve"; inputTokens: number }
+  | { type: "reserve"; inputTokens: number; call?: ModelUse }
   /** Without it, a step that reserved is charged an estimate. */
   | ({ type: "usage" } & TokenCounts)
   | Outcome;

@@ -3,7 +3,15 @@ import { randomUUID } from "node:crypto";
 import type { Message, Part } from "@/lib/content";
 import { isEnded, type TaskState } from "@/lib/task-state";
 import { heldBy, type StepOutcome, type Usage } from "../billing/account";
-import { chargeCall, chargeStep, estimateCall, estimateUsage, noUsage, refundTurn } from "../billing/pricing";
+import {
+  chargeCall,
+  chargeStep,
+  estimateCall,
+  estimateUsage,
+  refundTurn,
+  voidCall,
+  voidRows,
+} from "../billing/pricing";
 import type { TaskChange } from "./change";
 import type { Shortfall, StopReason } from "./events";
 import type { Outcome } from "./runtime";
@@ -74,23 +82,38 @@ function charge(task: Task, outcome: StepOutcome, report?: Report) {
   return chargeStep(task.account, runningStep(task), usage, outcome, spareFor(task, report));
 }
 
-/** Charges for a metered call that is open: what was reported, or else an estimate from the bytes that it wrote. */
-export function endCall(change: TaskChange, callId: string, outputBytes: number, report?: Report): void {
+/**
+ * Ends a metered call that is open. It is charged what was reported, or else an estimate from the bytes that
+ * it wrote. With an `error` it is free.
+ */
+export function endCall(
+  change: TaskChange,
+  callId: string,
+  { outputBytes, report, error }: { outputBytes: number; report?: Report; error?: string },
+): void {
   const { task } = change;
   const hold = task.account.calls?.[callId];
   if (!hold) return;
   const usage = report?.usage ?? estimateCall(hold, outputBytes);
-  const entries = chargeCall(hold, runningStep(task), callId, usage, spareFor(task, report));
-  change.add({ type: "charged", callId, entries });
+  const entries =
+    error === undefined
+      ? chargeCall(hold, runningStep(task), callId, usage, spareFor(task, report))
+      : voidCall(hold, runningStep(task), callId, usage);
+  change.add({ type: "charged", callId, entries, error });
 }
 
 /** Nobody here knows what they have written, so they share what the task has put out since each began. */
-function cutCallsShort(change: TaskChange): void {
+function endOpenCalls(change: TaskChange, error?: string): void {
   const { account, outputBytes } = change.task;
   const calls = Object.entries(account.calls ?? {});
   for (const [callId, hold] of calls)
-    endCall(change, callId, Math.max(0, outputBytes - hold.outputBytes) / calls.length);
+    endCall(change, callId, {
+      outputBytes: Math.max(0, outputBytes - hold.outputBytes) / calls.length,
+      error,
+    });
 }
+
+const dropOpenCalls = (change: TaskChange) => endOpenCalls(change, "Its step ended before it did.");
 
 /** Charges for the step, and records how it ended. */
 export function endStep(change: TaskChange, outcome: Outcome, report: Report): void {
@@ -98,6 +121,7 @@ export function endStep(change: TaskChange, outcome: Outcome, report: Report): v
   // Behind a direct message nobody can name the task to answer it, so its question is its reply.
   if (outcome.type === "ask" && origin.hidden && !origin.parentId)
     outcome = { type: "complete", reply: outcome.question };
+  dropOpenCalls(change);
   change.add({ type: "step", outcome, entries: charge(change.task, bookedAs[outcome.type], report) });
   if (outcome.type !== "sleep") return;
   // In the step's own commit, so that no crash comes between. A message that is waiting wakes it at once.
@@ -133,8 +157,9 @@ export function refund(change: TaskChange, turn: number): void {
 }
 
 /** Closes the running step for nothing, and gives back what the turn has cost so far. */
-export function writeOffTurn(change: TaskChange): void {
-  change.add({ type: "step", entries: charge(change.task, "fault", { usage: noUsage, budgetLeft: 0 }) });
+export function writeOffTurn(change: TaskChange, report?: Report): void {
+  dropOpenCalls(change);
+  change.add({ type: "step", entries: charge(change.task, "fault", report) });
   refund(change, change.task.turn);
 }
 
@@ -143,6 +168,9 @@ export function writeOffTurn(change: TaskChange): void {
  * follows the task is sent each as it was before the step, or empty.
  */
 export function voidStep(change: TaskChange): void {
+  dropOpenCalls(change);
+  const { account, attempts, stepBytes } = change.task;
+  const entries = voidRows(account, runningStep(change.task), attempts, stepBytes);
   const before = artifactsOf({ transcript: change.task.beforeStep });
   const earlier = new Map(before.map((artifact) => [artifact.artifactId, artifact]));
   for (const artifact of artifactsOf(change.task)) {
@@ -150,15 +178,15 @@ export function voidStep(change: TaskChange): void {
     const restored = earlier.get(artifactId) ?? { artifactId, name, parts: [{ text: "" }] };
     if (restored !== artifact) change.add({ type: "artifact", artifact: restored });
   }
-  change.add({ type: "voided" });
+  change.add({ type: "voided", entries });
 }
 
 /** Ends a task early. The tokens that it has used are paid for, unless the fault is not the caller's. */
 export function stop(change: TaskChange, { text, ...why }: Stop, report?: Report): void {
   if (change.task.status.state === "working") {
-    if (why.reason === "fault") writeOffTurn(change);
+    if (why.reason === "fault") writeOffTurn(change, report);
     else {
-      cutCallsShort(change);
+      endOpenCalls(change);
       change.add({ type: "step", entries: charge(change.task, "stopped", report) });
     }
   }

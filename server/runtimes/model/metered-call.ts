@@ -62,7 +62,8 @@ export async function* meteredCall(
 ): AsyncGenerator<string, MeteredReply> {
   const { providerId, model } = allowedModel(agent, settings.model);
   const maxOutputTokens = Math.min(wanted, agent.spec.maxOutputTokens);
-  const call = new ModelCall(await findProvider(core, providerId, agent, signal), {
+  const provider = await findProvider(core, providerId, agent, signal);
+  const call = new ModelCall(provider, {
     spec: { ...settings, ...modelSettings.parse({ model }), instructions: settings.instructions ?? "" },
     maxOutputTokens,
     tools: tools.map((tool) => ({ ...tool, plan: () => refusal("The agent runs its own tools.") })),
@@ -71,7 +72,7 @@ export async function* meteredCall(
     referencedTasks: [],
   });
   const { inputTokens } = call;
-  const endCall = await meter.begin({ model, inputTokens, maxOutputTokens });
+  const endCall = await meter.begin({ ...(await provider.use(model)), inputTokens, maxOutputTokens });
 
   const left = new AbortController();
   const events = call.run(AbortSignal.any([signal, left.signal]));
@@ -82,13 +83,14 @@ export async function* meteredCall(
       const { done, value } = await events.next();
       if (done) {
         const reply = { ...value, notes: [...thoughts, ...value.notes] };
+        Object.assign(end, { usage: reply.usage, outputBytes: bytesOf(reply) });
         if (isEmpty(reply)) throw new Error("The model's answer is empty.");
-        const outputBytes = bytesOf(reply);
-        const usage = reply.usage ?? { inputTokens, outputTokens: estimateTokens(outputBytes) };
-        Object.assign(end, { usage: reply.usage, outputBytes, note: noteOf?.({ reply, usage }) });
+        const usage = reply.usage ?? { inputTokens, outputTokens: estimateTokens(end.outputBytes) };
+        end.note = noteOf?.({ reply, usage });
         return { reply, usage };
       }
       if (value.type === "note" && value.note.kind === "reasoning") thoughts.push(value.note);
+      if (value.type === "usage") end.usage = value;
       if (value.type !== "text") continue;
       end.outputBytes += Buffer.byteLength(value.text);
       yield value.text;

@@ -5,6 +5,8 @@ import type { AgentModule } from "./turn";
 export { z } from "zod";
 export { textOf } from "@/lib/content";
 export { documentModes } from "../media-types";
+export type { ModelCallSeen, ScriptedReply, TestSetup } from "./testing/stage";
+export { testEveryCrash, testModule, type TestTask } from "./testing/test-task";
 export type { Artifact, Json, JsonObject, Message, Part } from "@/lib/content";
 export type { RuntimeEvent, TaskResult, TranscriptEntry } from "../../tasks/runtime";
 export type {

@@ -14,10 +14,9 @@ const tokens = z.int().min(0);
 const key = z.string().min(1).max(256);
 
 const yearMs = 366 * 86_400_000;
+const notATime = "Must be a Date, an ISO 8601 time with its zone, or milliseconds since 1970";
 const time = z
-  .union([z.date(), z.iso.datetime({ offset: true }), z.number()], {
-    error: "Must be a Date, an ISO 8601 time with its zone, or milliseconds since 1970",
-  })
+  .union([z.date(), z.iso.datetime({ offset: true, error: notATime }), z.number()], notATime)
   .transform((given) => new Date(given).getTime())
   .refine((ms) => ms > yearMs, "Must be a point in time, not a duration")
   .refine((ms) => ms <= Date.now() + yearMs, "Must be within a year")
@@ -39,7 +38,7 @@ const note = z.discriminatedUnion("kind", [
     .extend({ kind: z.literal("tool-result"), output: json, isError: z.boolean() }),
   z.object({ kind: z.literal("memo"), name: z.string(), value: json }),
   z.object({ kind: z.literal("once"), name: key, value: json.optional() }),
-  z.object({ kind: z.literal("wait"), name: key, at: key, shown: z.boolean() }),
+  z.object({ kind: z.literal("wait"), name: key, step: key, shown: z.boolean() }),
 ]);
 
 const event = z.discriminatedUnion("type", [

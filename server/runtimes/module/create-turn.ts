@@ -5,7 +5,7 @@ import type { Outcome } from "../../tasks/runtime";
 import { isAmong } from "../media-types";
 import { callModel } from "./model-call";
 import { checkYielded } from "./check-event";
-import type { Link } from "./link";
+import { never, type Link } from "./link";
 import type { RunStart } from "./protocol";
 import { digestOf, findNote, type Replay } from "./replay";
 import type { Duration, OnceContext, Turn } from "./turn";
@@ -44,7 +44,6 @@ function createOnce(session: Session) {
   const results = new Map<string, Promise<Json | undefined>>();
 
   async function runAndStore(name: string, fn: (context: OnceContext) => unknown) {
-    signal.throwIfAborted();
     const result = await insideOnce(fn, {
       idempotencyKey: uuidFrom(Buffer.from(name), start.taskId),
       signal,
@@ -59,7 +58,7 @@ function createOnce(session: Session) {
       throw new Error("once takes a name of 1 to 200 characters, and a function.");
     const stored = findNote(start.transcript, "once", name);
     if (stored) return structuredClone(stored.value);
-    if (link.messages.isClosed) throw new Error("This call of run is over.");
+    if (link.messages.isClosed) return never();
 
     const result = results.get(name) ?? runAndStore(name, fn);
     results.set(name, result);

@@ -4,6 +4,12 @@ import type { Answer, Call, Replies, Run, RunMessage } from "./protocol";
 /** The caller's content is at fault. Unless the module catches it, the task is rejected with this message. */
 export class Rejection extends Error {}
 
+/**
+ * Leaves the module where it is, once its step is over. An error would run its `finally` blocks at a wait,
+ * and would make a loop that catches and tries again spin for good.
+ */
+export const never = () => new Promise<never>(() => {});
+
 /** The author's end of the line to the server. */
 export class Link implements Run {
   readonly messages = new Channel<RunMessage>();
@@ -20,8 +26,7 @@ export class Link implements Run {
     call: Made,
     onText?: (text: string) => void,
   ): Promise<Replies[Made["method"]]> {
-    this.signal.throwIfAborted();
-    if (this.messages.isClosed) throw new Error("This call of run is over.");
+    if (this.messages.isClosed) return never();
     const id = ++this.lastId;
     const answer = await new Promise<Exclude<Answer, { type: "text" }>>((resolve) => {
       this.listeners.set(id, (answer) => (answer.type === "text" ? onText?.(answer.text) : resolve(answer)));

@@ -36,7 +36,7 @@ export function callModel<Data>(session: Session, given: string | ModelRequest<D
   const { start, link, replay } = session;
   const request: ModelRequest<Data> = typeof given === "string" ? { prompt: given } : given;
   const ask = askOf(request);
-  const key = replay.keyFor(request.name ?? `model:${digestOf(ask)}`);
+  const key = replay.keyFor(`model:${request.name ?? digestOf(ask)}`);
   // The call is awaited through `then`, which no stack leads back from.
   const { stack: site = "" } = new Error();
 

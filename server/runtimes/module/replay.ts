@@ -26,7 +26,8 @@ export class Replay {
   private readonly ahead = new Set<string>();
   /** Output that has been shown already if the call goes on to pass a wait, and that is new if it does not. */
   private held: RuntimeEvent[] = [];
-  private hasShown = false;
+  /** All that this call has yielded to be shown. */
+  private readonly shown: RuntimeEvent[] = [];
   /** The artifacts that earlier calls streamed into. */
   private readonly begun = new Set<string | undefined>();
   private readonly counts = new Map<string, number>();
@@ -35,7 +36,7 @@ export class Replay {
     const waits = start.transcript.filter((entry) => entry.kind === "wait");
     for (const { name, shown } of waits) if (shown) this.ahead.add(name);
     this.step = `${start.turn}:${start.step}`;
-    this.since = waits[0]?.at ?? this.step;
+    this.since = waits[0]?.step ?? this.step;
   }
 
   /** The same on each call of `run`, and another each time that one call repeats the name. */
@@ -47,7 +48,7 @@ export class Replay {
 
   /** The events to send for one that was yielded. */
   show(event: RuntimeEvent): RuntimeEvent[] {
-    this.hasShown = true;
+    this.shown.push(event);
     const id = namedArtifact(event);
     const shown = id !== undefined && this.begun.has(id) ? { ...event, append: true } : event;
     if (this.ahead.size === 0) return [shown];
@@ -71,14 +72,25 @@ export class Replay {
     this.ahead.delete(name);
 
     const parts: Part[] = [];
-    for (const entry of transcript.slice(transcript.lastIndexOf(wait) + 1)) {
+    for (const [index, entry] of transcript.slice(transcript.lastIndexOf(wait) + 1).entries()) {
       if (entry.kind !== "message") break;
+      const isQuestion = index === 0 && name.startsWith("ask:");
       if (entry.message.role === "ROLE_USER") parts.push(...entry.message.parts);
+      else if (!isQuestion) break;
     }
     return parts;
   }
 
+  /**
+   * A message that comes late has `run` called again after its end. So the end is a wait too, named for all
+   * the output before it, however that was cut into deltas: a call that passes it has said nothing new.
+   */
+  get endName(): string {
+    const texts = this.shown.map((event) => (event.type === "text" ? event.text : ""));
+    return `end:${digestOf([texts.join(""), this.shown.filter(({ type }) => type === "artifact")])}`;
+  }
+
   noteOfWait(name: string): RuntimeEvent {
-    return { type: "note", note: { kind: "wait", name, at: this.step, shown: this.hasShown } };
+    return { type: "note", note: { kind: "wait", name, step: this.step, shown: this.shown.length > 0 } };
   }
 }

@@ -2,10 +2,10 @@
 import { z } from "zod";
 import type { JsonObject } from "@/lib/content";
 import { parse } from "../../core/errors";
-import type { Outcome, RuntimeEvent } from "../../tasks/runtime";
+import type { Outcome, RuntimeEvent, TranscriptEntry } from "../../tasks/runtime";
 import { checkYielded, isOutcome } from "./check-event";
 import { createTurn, type Session } from "./create-turn";
-import { Link, Rejection } from "./link";
+import { Link, never, Rejection } from "./link";
 import { describeThrown, lineOfYield } from "./locate";
 import type { Run, RunStart } from "./protocol";
 import { Replay } from "./replay";
@@ -34,6 +34,7 @@ class ModuleRun implements Session {
   thrown: unknown;
   /** The `once` and model calls under way. A step does not end before they are stored. */
   private readonly busy = new Set<Promise<unknown>>();
+  private hasWorked = false;
   private hasContinued = false;
   private isEnding = false;
   /** A sleep that was cut short, for as long as the module has done nothing since it passed it. */
@@ -72,6 +73,7 @@ class ModuleRun implements Session {
   }
 
   beginWork(): () => void {
+    this.hasWorked = true;
     this.cutShort = undefined;
     let done = () => {};
     const work = new Promise<void>((resolve) => (done = resolve));
@@ -88,8 +90,7 @@ class ModuleRun implements Session {
 
   async wait(name: string, outcome: Outcome): Promise<never> {
     await this.end(outcome, name);
-    // The function stays where it is, so that no `finally` of the author's takes the wait for an error.
-    return new Promise<never>(() => {});
+    return never();
   }
 
   private async handle(event: RuntimeEvent): Promise<unknown> {
@@ -112,6 +113,12 @@ class ModuleRun implements Session {
       await this.link.messages.send({ type: "event", event: shown });
   }
 
+  /** A module that does not is never held to what it yielded before. */
+  private get usesKit(): boolean {
+    const isOfKit = ({ kind }: TranscriptEntry) => ["once", "model-reply", "wait"].includes(kind);
+    return this.hasWorked || this.start.transcript.some(isOfKit);
+  }
+
   private async settle(): Promise<void> {
     while (this.busy.size > 0) await Promise.all(this.busy);
     this.release();
@@ -120,8 +127,11 @@ class ModuleRun implements Session {
   private async end(outcome?: Outcome, wait?: string): Promise<void> {
     if (this.isEnding) return;
     this.isEnding = true;
+    const isWhole = !this.hasContinued && (outcome?.type ?? "complete") === "complete";
+    const name = isWhole && this.usesKit ? this.replay.endName : wait;
+    const isRepeat = isWhole && name !== undefined && this.replay.pass(name);
     await this.settle();
-    const note = wait === undefined ? undefined : this.replay.noteOfWait(wait);
+    const note = name === undefined || isRepeat ? undefined : this.replay.noteOfWait(name);
     for (const event of [note, outcome]) if (event) void this.link.messages.send({ type: "event", event });
     this.link.finish({ type: "end" });
   }

@@ -10,7 +10,7 @@ import type { Turn } from "./turn";
 /** Its writes are the turn's own: in order with the output, and under the lease. */
 const meterOfWorker = ({ deps, writer }: Turn, agent: AgentVersion): Meter =>
   createMeter(deps, agent, {
-    keyId: writer.task.origin.keyId,
+    origin: writer.task.origin,
     leased: true,
     write: (revise) => writer.write(revise),
     prepare(note) {

@@ -22,7 +22,7 @@ export const charge = (
   usage: Usage | undefined,
   revise: (change: TaskChange, report: Report) => void,
 ): Promise<TaskChange> =>
-  withinBudget(db, writer.task.origin.keyId, (budgetLeft) =>
+  withinBudget(db, writer.task.origin, (budgetLeft) =>
     writer.writeLast((change) => revise(change, { usage, budgetLeft })),
   );
 
@@ -41,7 +41,8 @@ export class Step {
   ) {
     const { task } = turn.writer;
     this.idPrefix = `${task.turn}:${task.steps + 1}`;
-    this.artifactCount = artifactsOf(task).length;
+    // A step that is taken over counts from where its run began.
+    this.artifactCount = artifactsOf({ transcript: task.transcript.slice(0, task.run.entries) }).length;
   }
 
   async run(): Promise<void> {
@@ -107,7 +108,7 @@ export class Step {
       case "checkpoint":
         return draining.throwIfAborted();
       case "reserve":
-        return this.reserve(event.inputTokens);
+        return this.reserve(event);
       case "usage":
         this.usage = usageOf(event) ?? this.usage;
         return;
@@ -121,12 +122,13 @@ export class Step {
     return uuidFrom(`${this.idPrefix}:${this.artifactCount++}`, this.turn.writer.lease.id);
   }
 
-  private async reserve(inputTokens: number): Promise<void> {
-    const { writer } = this.turn;
+  private async reserve({ inputTokens, call }: Extract<RuntimeEvent, { type: "reserve" }>): Promise<void> {
+    const { deps, writer } = this.turn;
     const { priceMicroUsd, maxOutputTokens } = this.agent.spec;
     if (writer.task.account.stepHold) throw new Error("The runtime reserved twice in one step.");
     const hold = holdFor(priceMicroUsd, Math.max(0, Math.ceil(inputTokens)), maxOutputTokens);
-    await holdMoney((revise) => writer.write(revise), { type: "held", hold });
+    const access = { origin: writer.task.origin, write: writer.write.bind(writer) };
+    await holdMoney(deps.db, access, { type: "held", hold: { ...hold, call } });
   }
 
   private async end(given: Outcome): Promise<void> {
