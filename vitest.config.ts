@@ -14,6 +14,8 @@ const storeSensitive = [
 
 const saveCpu = new URL("test/support/setup/save-cpu.mjs", import.meta.url);
 
+const moduleApi = `${import.meta.dirname}/server/runtimes/module/api.ts`;
+
 const isChaos = ({ moduleId }: TestSpecification) => moduleId.endsWith("/chaos.test.ts");
 
 /** Vitest takes a short file for a quick one, which would leave the slowest to run last, and alone. */
@@ -32,7 +34,7 @@ export default defineConfig(({ mode }) => {
     : { NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ""} --import=${saveCpu}` };
 
   const project = (name: string, test: TestProjectInlineConfiguration["test"]) => ({
-    resolve: { alias: { "@": import.meta.dirname } },
+    resolve: { alias: { "@": import.meta.dirname, "berth-a2a/module": moduleApi } },
     test: {
       name,
       setupFiles: ["test/support/setup/each-file.ts"],
@@ -52,7 +54,7 @@ export default defineConfig(({ mode }) => {
       maxWorkers: availableParallelism() + 1,
       sequence: { sequencer: ChaosFirst },
       projects: [
-        project("unit", { include: ["test/unit/**/*.test.ts"] }),
+        project("unit", { include: ["test/unit/**/*.test.ts", "examples/modules/*.test.ts"] }),
         project("pglite", {
           include: all ? ["test/integration/**/*.test.ts"] : storeSensitive,
           globalSetup: ["test/support/setup/embedded.ts"],

@@ -74,6 +74,7 @@ export const formOf = ({ runtime, ...start }: FormStart = {}, stored?: Agent["re
   description: "",
   inputModes: null,
   outputModes: null,
+  models: [],
   ...specDefaults.parse({}),
   ...start,
   runtime: {
@@ -147,9 +148,10 @@ function runtimeOf(runtime: AgentForm["runtime"]): AgentInput["runtime"] {
   }
 }
 
-export const inputOf = ({ runtime, inputModes, outputModes, ...rest }: AgentForm): AgentInput => ({
+export const inputOf = ({ runtime, inputModes, outputModes, models, ...rest }: AgentForm): AgentInput => ({
   ...rest,
   runtime: runtimeOf(runtime),
+  models: runtime.kind !== "model" && models?.length ? models : undefined,
   inputModes: inputModes ?? undefined,
   outputModes: outputModes ?? undefined,
 });

@@ -3,6 +3,7 @@ import type { Agent, AgentInput } from "@/lib/contracts/agents";
 import { TextField } from "../_forms/fields";
 import { Form, FormError, Submit } from "../_forms/form";
 import { Card } from "../_ui/card";
+import { AllowedModels } from "./allowed-models";
 import { CardPreview } from "./card-preview";
 import { ConnectedFields } from "./connected-fields";
 import { inputOf, type AgentForm } from "./agent-form";
@@ -54,6 +55,7 @@ export function Editor({ agent, start, onSave }: EditorProps) {
             <DelegateFields selfId={agent?.id} />
           </Card>
         )}
+        {kind !== "model" && <AllowedModels />}
         <SkillFields />
         <PriceFields />
         <RunningFields />

@@ -8,7 +8,7 @@ import type { AgentForm } from "./agent-form";
 const meanings = {
   fail: "Nothing is ever run twice. The caller is refunded, and may send the task again.",
   resume:
-    "The interrupted step is run again, free for the caller, so your provider may bill that call twice. A model's tool call is never repeated, but a module's run starts over. After three crashes in one step, the task fails.",
+    "The interrupted step is run again, free for the caller, so your provider may bill that call twice. A model's tool call is never repeated, and a module's run starts over with the results of its finished once and model calls. After three crashes in one step, the task fails.",
 };
 
 export function RunningFields() {

@@ -40,7 +40,7 @@ function spanOf(entry: TimelineEntry): { name: string; joins: boolean } | undefi
   }
 }
 
-/** A metered call that has finished stays. */
+/** A metered call has an end of its own, which says what became of it. */
 const isVoidable = ({ entry, end }: TimelineRow) =>
   ["held", "artifact", "reasoning"].includes(entry.type) && end?.type !== "charged";
 
@@ -72,7 +72,7 @@ export function foldTimeline(
       continue;
     }
     const reply = previous?.type === "model-reply" ? previous : undefined;
-    previous = entry;
+    if (entry.type !== "charged" || previous?.type !== "recovered") previous = entry;
     // It is stored just before the charge for its call.
     if (entry.type === "model-reply") continue;
     if (entry.type === "voided") {

@@ -10,7 +10,7 @@ interface Named {
   name: string;
 }
 
-function referencesOf({ runtime }: AgentSpec) {
+function referencesOfRuntime({ runtime }: AgentSpec) {
   if (!("delegateAgentIds" in runtime)) return [];
   const agents = runtime.delegateAgentIds.map((id, i) => ({
     id,
@@ -28,6 +28,15 @@ function referencesOf({ runtime }: AgentSpec) {
     ...agents,
   ];
 }
+
+const referencesOf = (spec: AgentSpec) => [
+  ...referencesOfRuntime(spec),
+  ...(spec.models ?? []).map(({ providerId: id }, i) => ({
+    id,
+    field: `models[${i}].providerId`,
+    noun: "provider",
+  })),
+];
 
 const refersTo = (spec: AgentSpec, id: string) => referencesOf(spec).some((reference) => reference.id === id);
 
@@ -47,19 +56,26 @@ async function findMissing(tx: Tx, workspaceId: string, spec: AgentSpec) {
 }
 
 /**
- * The spec without the tools and agents that were deleted since `source`, the version that it was made from.
- * Throws for anything else that is missing, and for a provider, which an agent cannot do without.
+ * The spec without the tools, agents and models that were deleted since `source`, the version that it was made from.
+ * Throws for anything else that is missing, and for the provider of a model agent, which cannot do without it.
  */
-export async function resolveReferences(tx: Tx, workspaceId: string, spec: AgentSpec, source?: AgentSpec) {
-  const { runtime } = spec;
-  const missing = await findMissing(tx, workspaceId, spec);
-  if (!("delegateAgentIds" in runtime) || missing.length === 0) return { spec, warnings: [] };
+export async function resolveReferences(tx: Tx, workspaceId: string, given: AgentSpec, source?: AgentSpec) {
+  const missing = await findMissing(tx, workspaceId, given);
+  if (missing.length === 0) return { spec: given, warnings: [] };
   for (const { id, field, noun } of missing) {
     if (!source || !refersTo(source, id)) throw invalid(field, `This workspace has no such ${noun}`);
-    if (noun === "provider") throw invalid(field, "This provider has been deleted. Choose another");
+    if (field === "runtime.providerId")
+      throw invalid(field, "This provider has been deleted. Choose another");
   }
 
   const isGone = (id: string) => missing.some((reference) => reference.id === id);
+  const spec = { ...given, models: given.models?.filter(({ providerId }) => !isGone(providerId)) };
+  const ofModels = (given.models ?? [])
+    .filter(({ providerId }) => isGone(providerId))
+    .map(({ model }) => `This version may no longer call ${model}, of a deleted provider.`);
+  const { runtime } = spec;
+  if (!("delegateAgentIds" in runtime)) return { spec, warnings: ofModels };
+
   const offered = runtime.kind === "model" ? runtime.tools : undefined;
   const lostTools = (offered ?? []).filter(({ serverId }) => isGone(serverId));
   const lostAgents = await tx.deletedName.findMany({
@@ -68,6 +84,7 @@ export async function resolveReferences(tx: Tx, workspaceId: string, spec: Agent
   const tools = offered?.filter(({ serverId }) => !isGone(serverId));
   const delegateAgentIds = runtime.delegateAgentIds.filter((id) => !isGone(id));
   const warnings = [
+    ...ofModels,
     lostTools.length > 0 && `This version leaves out ${named("tool", lostTools)}, of a deleted MCP server.`,
     lostAgents.length > 0 && `This version no longer delegates to ${named("deleted agent", lostAgents)}.`,
   ].filter((warning) => warning !== false);

@@ -66,7 +66,7 @@ export type TaskEvent =
   | { type: "read"; count: number }
   /** A model call begins: the step's own, or with `call` a metered one. */
   | { type: "held"; hold: Hold; call?: { callId: string; model: string; leased?: true } }
-  /** A metered call is over and paid for. One that failed has no rows. */
+  /** A metered call is over and paid for. With an `error` it is free. */
   | { type: "charged"; callId: string; entries: LedgerRow[]; error?: string }
   | { type: "artifact"; artifact: Artifact; append?: true; lastChunk?: true }
   | { type: "note"; note: Note; durable?: true; reattachable?: boolean; input?: true }

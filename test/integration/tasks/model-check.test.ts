@@ -1,5 +1,5 @@
 /**
- * Random sends, retries, cancels, crashes, deploys, moves between customers and turns of the month. Nothing here
+ * Random sends, retries, cancels, sleeps, crashes, deploys, moves between customers and turns of the month. Nothing here
  * predicts what the engine does: it notes what callers sent and what the agent did, and after every move holds the
  * stored tasks against the promises.
  */
@@ -11,6 +11,7 @@ import { isEnded } from "@/lib/task-state";
 import { heldBy } from "@/server/billing/account";
 import { findCurrentBalances } from "@/server/billing/budgets";
 import { checkBooks } from "@/server/tasks/check-books";
+import { Unpaid } from "@/server/tasks/runtime";
 import { artifactsOf, historyOf, receiptOf } from "@/server/tasks/view";
 import { eventually, openTestCore } from "@/test/support/berth";
 import { moveKey, seedCustomer } from "@/test/support/customers";
@@ -27,7 +28,7 @@ import {
 import { monthly, setMonth } from "@/test/support/months";
 
 const core = await openTestCore();
-const [price, stepCost, canceledCallCost] = [100, 50, 11];
+const [price, stepCost, canceledCallCost] = [100, 50, 12];
 const monthlyBudget = 450;
 const sum = (items, amountOf) => items.reduce((total, item) => total + amountOf(item), 0);
 
@@ -38,15 +39,31 @@ const newJob = (request, real, customer) => ({
   real,
   sent: [request],
   calls: [],
+  metered: [],
   step: undefined,
   began: false,
 });
 
 /** The calls up to the last answer or question. The caller has had something for those, so nothing refunds them. */
 const delivered = ({ calls }) =>
-  calls.slice(0, calls.findLastIndex(({ type }) => type !== "continue") + 1).filter(({ lost }) => !lost);
+  calls
+    .slice(0, calls.findLastIndex(({ type }) => ["ask", "complete"].includes(type)) + 1)
+    .filter(({ lost }) => !lost);
+
+/** A metered call's row has the call's id after the step. */
+const isMetered = ([key]) => /:[\da-f-]{36}$/.test(key);
 
 const promises = {
+  "each metered call that finished is charged once and keeps its reply, and no other is but for a cancel"(
+    job,
+    task,
+    rows,
+  ) {
+    const paid = rows.filter((row) => isMetered(row) && row[1] > 0).map(([, amount]) => amount);
+    expect(paid.slice(0, job.metered.length)).toEqual(job.metered.map(() => stepCost));
+    if (task.status.state !== "canceled") expect(paid).toHaveLength(job.metered.length);
+    expect(task.transcript.filter(({ kind }) => kind === "model-reply")).toHaveLength(job.metered.length);
+  },
   "a whole answer is paid for, with the price once, and nothing else pays the price"(job, task, rows) {
     const answered = job.calls.some(({ type }) => type === "complete");
     expect(rows.filter(([key]) => key === "task")).toEqual(answered ? [["task", price]] : []);
@@ -55,7 +72,7 @@ const promises = {
     );
   },
   "only finished calls are paid for, and one that the caller canceled"(job, task, rows) {
-    const ofCalls = sum(rows, ([key, amount]) => (key === "task" ? 0 : amount));
+    const ofCalls = sum(rows, (row) => (row[0] === "task" || isMetered(row) ? 0 : row[1]));
     const canceled = task.status.state === "canceled" ? canceledCallCost : 0;
     expect(ofCalls).toBeLessThanOrEqual(job.calls.length * stepCost + canceled);
     expect(receiptOf(task).costMicroUsd).toBe(sum(rows, ([, amount]) => amount));
@@ -63,7 +80,7 @@ const promises = {
   "work that failed before the caller had anything for it is free"(job, task, rows) {
     if (task.status.state !== "failed") return;
     expect(sum(rows, ([key, amount]) => (key === "task" ? 0 : amount))).toBe(
-      delivered(job).length * stepCost,
+      (delivered(job).length + job.metered.filter(({ kept }) => kept).length) * stepCost,
     );
   },
   "what each finished call said is there once"(job, task) {
@@ -111,7 +128,9 @@ async function beginCall(job) {
 async function endCall(job, type) {
   if (!job.step || !(await beginCall(job))) return;
   const rest = `lf ${job.calls.length}.`;
-  await job.step.end({ type: "text", text: rest }, usage, { type, question: [{ text: "Which?" }] });
+  const until = new Date(Date.now() + 3_600_000).toISOString();
+  await job.step.end({ type: "text", text: rest }, usage, { type, question: [{ text: "Which?" }], until });
+  if (["ask", "complete"].includes(type)) for (const call of job.metered) call.kept = !call.lost;
   job.calls.push({ type, text: `Ha${rest}` });
   Object.assign(job, { step: undefined, began: false });
 }
@@ -121,7 +140,9 @@ async function crash(world) {
   await expireLeases(core);
   for (const job of world.jobs) {
     Object.assign(job, { step: undefined, began: false, crashes: (job.crashes ?? 0) + 1 });
-    if (world.onCrash === "fail") for (const call of job.calls) call.lost ||= !delivered(job).includes(call);
+    if (world.onCrash === "resume") continue;
+    for (const call of job.calls) call.lost ||= !delivered(job).includes(call);
+    for (const call of job.metered) call.lost ||= !call.kept;
   }
   world.engine = startEngine(core);
 }
@@ -166,6 +187,16 @@ const moves = {
   },
   beginCall: (_world, job) => job.step && beginCall(job),
   endCall: (_world, job, type) => endCall(job, type),
+  /** One that is to `ask` is left under way. */
+  async meterCall(_world, job, type) {
+    const call = { model: "small", inputTokens: 10, maxOutputTokens: 50 };
+    const end = await job.step?.input.meter
+      .begin(call)
+      .catch((error) => expect(error).toBeInstanceOf(Unpaid) && null);
+    if (!end || type === "ask") return;
+    await end({ usage, outputBytes: 0, note: { kind: "model-reply", name: "", value: { error: "" } } });
+    job.metered.push({});
+  },
   async fail(_world, job) {
     if (!job.step) return;
     await job.step.fail(new Error("The provider is down"));
@@ -257,6 +288,7 @@ const weights = {
   turnMonth: 2,
   beginCall: 3,
   endCall: 8,
+  meterCall: 4,
   fail: 2,
   crash: 1,
   crashBeforeFinish: 1,
@@ -265,7 +297,7 @@ const weights = {
 const move = fc.tuple(
   fc.oneof(...Object.entries(weights).map(([name, weight]) => ({ weight, arbitrary: fc.constant(name) }))),
   fc.constantFrom(0, 0, 0, 1, 2),
-  fc.constantFrom("continue", "ask", "complete"),
+  fc.constantFrom("continue", "sleep", "ask", "complete"),
   fc.constantFrom(undefined, undefined, 250, 0),
 );
 
