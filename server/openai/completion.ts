@@ -59,13 +59,15 @@ interface StreamOptions {
   heading: Heading;
   withUsage: boolean;
   errors: Errors;
+  /** Aborts with the error that ends the stream. */
+  signal: AbortSignal;
   /** Called once nobody will read on, at least once. */
   close(): void;
 }
 
 /** Throws what the reply does at its start. */
 export async function streamOf(reply: Reply, options: StreamOptions): Promise<SseSource> {
-  const { heading, withUsage, errors, close } = options;
+  const { heading, withUsage, errors, signal, close } = options;
   const event = (fields: object) =>
     `data: ${toJsonLine({ ...heading, object: "chat.completion.chunk", ...fields })}\n\n`;
   const chunk = (delta: object, finishReason: string | null = null, berth?: object) =>
@@ -92,6 +94,7 @@ export async function streamOf(reply: Reply, options: StreamOptions): Promise<Ss
       try {
         const { done, value } = await (first ?? reply.next());
         first = undefined;
+        signal.throwIfAborted();
         return { text: done ? lastChunks(value) : chunk({ content: value }), final: !!done };
       } catch (error) {
         return { text: errors.event(error), final: true };

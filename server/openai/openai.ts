@@ -1,21 +1,11 @@
 /** Everything under /api/openai: the key's agent as a model. */
-import { unescape } from "node:querystring";
 import type { Call } from "../callers/call";
 import type { Callers } from "../callers/callers";
 import { httpCall, jsonResponse, requireVerb } from "../callers/http/http";
-import { WireError } from "../callers/http/wire-error";
 import { cancelCompletion, createCompletion, getCompletion } from "./agent/completions";
 import { findModel, modelOf } from "./agent/models";
 import { errorsOf, type Errors } from "./errors";
-
-/** Some clients add `/v1` to a base URL, and some expect it there. */
-export const pathOf = (url: string) => /\/api\/\w+(?:\/v1)*([^?]*?)\/?(?:\?|$)/.exec(url)?.[1] ?? "";
-
-export const noSuchPath = () =>
-  new WireError(
-    "no-such-method",
-    "Berth serves /chat/completions and /models here. Have the client use Chat Completions, not another of OpenAI's APIs.",
-  );
+import { noSuchPath, pathOf } from "./path";
 
 export function createOpenAi(deps: Callers) {
   const { auth, log, wire } = deps;
@@ -31,7 +21,7 @@ export function createOpenAi(deps: Callers) {
     if (completionId) return (action ? cancelCompletion : getCompletion)(deps, call, completionId);
     if (isPosted) return createCompletion(deps, call, request, errors);
     if (path === "/models") return jsonResponse({ object: "list", data: [modelOf(agent)] }, 200);
-    return jsonResponse(findModel(agent, unescape(path.slice("/models/".length))), 200);
+    return jsonResponse(findModel(agent, path.slice("/models/".length)), 200);
   }
 
   async function serve(request: Request): Promise<Response> {

@@ -96,8 +96,11 @@ export const isSystem = ({ role }: ChatMessage) => role === "system" || role ===
 
 export const jsonSchema = z.custom<JsonObject>(isJsonObject, "Must be a JSON Schema");
 
+const maxMessages = 5000;
+
 export const chatRequest = z.object({
-  messages: z.array(message).min(1),
+  // Counted before they are read, so that a huge list is refused at once.
+  messages: z.array(z.unknown()).min(1).max(maxMessages).pipe(z.array(message)),
   stream: z.boolean().nullish(),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   stop: z.preprocess((given) => (given ? [given].flat() : []), z.array(z.string())),

@@ -55,6 +55,7 @@ export async function createCompletion(deps: Callers, call: Call, request: Reque
       heading: headingOf(call, exchange),
       withUsage,
       errors,
+      signal: wait.signal,
       close: wait.end,
     });
     return sseResponse(events, deps.config.BERTH_HEARTBEAT_SECONDS, call.replyHeaders);

@@ -16,7 +16,7 @@ const asText = (part: Part) =>
 
 export const toMarkdown = (parts: Part[]) => parts.map(asText).filter(Boolean).join("\n\n");
 
-const inlineFile = /!?\[((?:\\.|[^\\[\]\n]){0,1000})\]\(data:([\w.+/-]+);base64,([\w+/=]*)\)/g;
+const inlineFile = /!?(?<!\\)\[((?:\\.|[^\\[\]\n]){0,1000})\]\(data:([\w.+/-]+);base64,([\w+/=]*)\)/g;
 
 /** Takes the files back out of a reply that returns as history, or a model would be sent their base64 as text. */
 export function fromMarkdown(part: Part): Part[] {

@@ -1,7 +1,7 @@
 import type { Core } from "../../core/core";
 import { bringsHistory } from "../../tasks/history";
 import type { RuntimeEvent, StepInput, TranscriptEntry } from "../../tasks/runtime";
-import { isFile, UnreadableFile } from "../files";
+import { isOfficeFile, UnreadableFile } from "../files";
 import { CallerFiles, isFileMemo, modelInputModes } from "./caller-files";
 import { Conversation } from "./conversation";
 
@@ -21,9 +21,10 @@ async function* readFiles(
   for (const entry of transcript) if (entry.kind === "memo" && isFileMemo(entry)) files.add(entry);
   const inputModes = agent.spec.inputModes ?? modelInputModes;
   const parts = earlier.flat().flatMap((entry) => (entry.kind === "message" ? entry.message.parts : []));
+  const unread = parts.filter((part) => part.url !== undefined || isOfficeFile(part));
 
   let room = core.config.BERTH_MAX_INPUT_BYTES;
-  for (const part of parts.filter(isFile).reverse()) {
+  for (const part of unread.slice(-core.config.BERTH_MAX_PARTS).reverse()) {
     try {
       yield* files.read(core, [part], inputModes, signal, agent.workspaceId);
     } catch (error) {

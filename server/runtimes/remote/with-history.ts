@@ -1,9 +1,10 @@
 import type { Part } from "@/lib/content";
 import { bringsHistory } from "../../tasks/history";
-import type { StepInput, TranscriptEntry } from "../../tasks/runtime";
+import type { TranscriptEntry } from "../../tasks/runtime";
 import { isFile } from "../files";
 import { isTaken } from "../media-types";
 import { anyMode } from "../runner";
+import type { Step } from "./step";
 
 function saidIn(entry: TranscriptEntry): { speaker: string; parts: Part[] }[] {
   if (entry.kind === "artifact") return [{ speaker: "assistant", parts: entry.artifact.parts }];
@@ -20,7 +21,7 @@ const asText = (part: Part) =>
  * A2A has no place for a history, so a context that is new to the remote agent is told it in words. They share a
  * part with the message's text, since many agents read only the first.
  */
-export async function withHistory({ transcript, agent, earlierTasks }: StepInput, parts: Part[]) {
+export async function withHistory({ transcript, agent, earlierTasks }: Step["input"], parts: Part[]) {
   if (!bringsHistory(transcript)) return parts;
   const exchanges = (await earlierTasks()).map((entries) => entries.flatMap(saidIn));
   const told = exchanges

@@ -2,11 +2,12 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { launch, startBerth } from "@/test/support/berth";
 import { host, modelRuntime, tokenPrices } from "@/test/support/hosting";
+import { fullMatrix } from "@/test/support/matrix";
 import { ask } from "@/test/support/model-agent";
 import { startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
 import { createGate } from "@/test/support/protocol/scripted";
-import { assistant, modules, read, talker, user, withClient } from "./support";
+import { assistant, failure, modules, read, talker, user, withClient } from "./support";
 
 const berth = await startBerth(modules);
 const owner = await signUp(berth.url);
@@ -16,11 +17,6 @@ const agent = await hostHere(talker, { name: "Harbour Pilot" });
 const model = await startModelServer();
 const onModel = await modelRuntime(owner, model);
 const retry = { "x-stainless-retry-count": "1" };
-const failure = (call) =>
-  call.then(
-    () => expect.fail("It was not refused"),
-    (error) => error,
-  );
 
 test("the key's agent is its one model", async () => {
   const { models } = agent.client;
@@ -83,6 +79,33 @@ describe("a stream", () => {
     expect((await agent.client.chat.completions.retrieve(id)).choices[0].message.content).toBe("The answer");
     expect(await read(stream(retry))).toMatchObject({ text: "The answer", chunks: [{ id }, { id }, { id }] });
   });
+
+  test.runIf(fullMatrix)(
+    "whose worker is lost does the same, and the resumed task is charged once",
+    async () => {
+      const resuming = await hostHere(talker, { onCrash: "resume", priceMicroUsd: { perTask: 100 } });
+      const gate = await createGate();
+      const messages = [user(gate.text.replace("/hold", "/revise"))];
+      const where = { keyId: resuming.access.id };
+      const loseWorker = () =>
+        berth.services.db.task.updateMany({ where, data: { leaseUntil: new Date(0) } }).then();
+      const { text, error } = await read(
+        resuming.complete(messages, { stream: true }),
+        (soFar) => soFar && loseWorker(),
+      );
+      expect([text, error.code]).toEqual(["A draft", "text_taken_back"]);
+
+      gate.open();
+      const [, taskId] = /Task (\S+)/.exec(error.message);
+      const { choices, berth: task } = await resuming.client.chat.completions.retrieve(`chatcmpl-${taskId}`);
+      expect(choices[0].message.content).toBe("The answer");
+      expect(task).toMatchObject({ recovery: { decision: "resumed" }, receipt: { costMicroUsd: 100 } });
+      expect(await read(resuming.complete(messages, { stream: true }, retry))).toMatchObject({
+        text: "The answer",
+      });
+      expect((await owner.api.listTasks({ query: where })).items).toHaveLength(1);
+    },
+  );
 });
 
 describe("a retry", () => {

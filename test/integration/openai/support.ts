@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import OpenAI from "openai";
+import { expect } from "vitest";
 
 export const modules = { BERTH_MODULES_DIR: join(import.meta.dirname, "modules") };
 export const talker = { kind: "module", name: "talker" };
@@ -38,3 +39,10 @@ export async function read(stream, onText = (_: string) => {}) {
   }
   return seen;
 }
+
+/** The error of a call that is expected to be refused. */
+export const failure = (call) =>
+  call.then(
+    () => expect.fail("It was not refused"),
+    (error) => error,
+  );
