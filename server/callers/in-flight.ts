@@ -5,7 +5,9 @@ import type { Tenant } from "../core/fair-share";
 import type { Caller } from "./auth/authenticator";
 import type { CallerDeps } from "./deps";
 
-export const tenantOf = ({ keyId, agent }: Caller): Tenant => ({ keyId, workspaceId: agent.workspaceId });
+type Sender = Pick<Caller, "keyId" | "agent">;
+
+export const tenantOf = ({ keyId, agent }: Sender): Tenant => ({ keyId, workspaceId: agent.workspaceId });
 
 /** What one call holds of the replica's bytes in flight: its request until that is stored, then each reply until it is sent. */
 export class InFlight {
@@ -26,7 +28,7 @@ export class InFlight {
   /** Waits for room for a request, for half of the time in which that has to arrive. */
   async admit(
     { config, requestBytes, ensureRoom }: CallerDeps,
-    caller: Caller,
+    caller: Sender,
     bytes: number,
   ): Promise<void> {
     if (bytes < smallBytes) return;

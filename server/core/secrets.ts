@@ -39,6 +39,7 @@ export const tokenPrefixes = {
   chat: "berth_chat_",
   hook: "berth_hook_",
   connector: "berth_connector_",
+  model: "berth_model_",
   api: "berth_api_",
   invite: "berth_invite_",
   reset: "berth_reset_",

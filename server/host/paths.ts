@@ -5,6 +5,7 @@ export type Area =
   | "connect"
   | "hooks"
   | "mcp"
+  | "models"
   | "openai"
   | "v1"
   | "auth"
@@ -13,7 +14,7 @@ export type Area =
   | "metrics"
   | "pages";
 
-const areas = /^\/api\/(a2a|chat|connect|hooks|mcp|openai|v1|auth|health|ready|metrics)(?:[/?]|$)/;
+const areas = /^\/api\/(a2a|chat|connect|hooks|mcp|models|openai|v1|auth|health|ready|metrics)(?:[/?]|$)/;
 const rootCard = /^\/(?:\.well-known\/agent-card\.json|agent\.gc)\/?(?=\?|$)/;
 
 export const areaOf = (target: string) => (areas.exec(target)?.[1] ?? "pages") as Area;

@@ -44,6 +44,7 @@ export function createRoutes(services: Services, traffic: Traffic): Handler {
     connect: onWeb(services.connect.handle),
     hooks: onWeb((request) => services.triggers.handle(request)),
     mcp: onWeb(cors(services.mcp, { strict: true })),
+    models: onWeb(services.meteredModels),
     openai: onWeb(cors(services.openAi)),
     v1: api,
     auth: api,

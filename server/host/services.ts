@@ -8,6 +8,7 @@ import { createConnect } from "../connect/connect";
 import type { Config } from "../core/config";
 import { openCore, type Core } from "../core/core";
 import { createMcp } from "../mcp/mcp";
+import { createMeteredModels } from "../openai/metered/metered";
 import { createOpenAi } from "../openai/openai";
 import { createPush } from "../push/push";
 import { createRuntimes } from "../runtimes/runtimes";
@@ -44,6 +45,7 @@ async function assemble(core: Core) {
     ...deps,
     waits: callers.waits,
     a2a,
+    meteredModels: createMeteredModels(callers),
     openAi: createOpenAi(callers),
     mcp: createMcp(callers),
     triggers,

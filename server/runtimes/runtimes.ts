@@ -70,7 +70,7 @@ export async function createRuntimes(deps: RemoteDeps): Promise<Runtimes> {
     abandon: async (agent, transcript) => runnerFor(agent).abandon?.(agent, transcript),
     profile(spec, agentId) {
       const { defaults, chargesTokens = true } = runnerFor({ spec, agentId });
-      return { ...profileOf(spec, defaults), chargesTokens };
+      return { ...profileOf(spec, defaults), chargesTokens: chargesTokens || !!spec.models?.length };
     },
     checkSpec: async (spec) => runnerFor({ spec }).check?.(),
     connectors,

@@ -13,7 +13,7 @@ import { getTask } from "./find";
 import { createReader } from "./follow";
 import { findReplies } from "./history";
 import { listTasks } from "./list";
-import { meterOfTurn } from "./meter";
+import { outsideMeter } from "./outside-meter";
 import type { EngineDeps } from "./deps";
 import type { Runtime } from "./runtime";
 import { send } from "./send";
@@ -63,7 +63,7 @@ export function createEngine(core: Core, runtime: Runtime): Engine {
     deleteAll: (where) => deleteAll(deps, where),
     erase: (request) => erase(deps, request),
     decideApproval: (...args) => decideApproval(deps, ...args),
-    meter: (task, agent) => meterOfTurn(deps, task, agent),
+    meter: (task, agent, signal) => outsideMeter(deps, task, agent, signal),
 
     ...reader,
     files: deps.files,

@@ -87,7 +87,7 @@ export interface Engine {
   /** Throws `conflict` unless the task is waiting for a word on exactly this call. */
   decideApproval(workspaceId: string, id: string, approval: Approval, extraWrite?: ExtraWrite): Promise<Task>;
   /** For model calls that reach any replica while the task is in this turn. After it, `begin` throws TurnOver. */
-  meter(task: Task, agent: AgentVersion): Meter;
+  meter(task: Task, agent: AgentVersion, signal: AbortSignal): Meter;
 
   /** Every event after `task.seq`, once and in order, until the task ends or the signal aborts. */
   follow(task: Task, signal: AbortSignal): AsyncGenerator<LoggedEvent>;

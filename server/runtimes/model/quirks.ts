@@ -22,6 +22,7 @@ interface Sign {
 const signs = {
   "max-completion-tokens": { says: [/max_tokens/, unwanted], only: "chat" },
   "no-temperature": { says: [/temperature/i] },
+  "no-stop": { says: [/\bstop(.?sequences)?\b/i, unwanted] },
   "no-store": { says: [/\bstore\b/, unwanted], only: "chat" },
   "no-stream-options": { says: [/stream_options/], only: "chat" },
   "no-cache": { says: [/cache_control/], only: "anthropic" },

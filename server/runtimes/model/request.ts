@@ -9,8 +9,16 @@ import { countFiles, estimateInput, inTurns, messagesOf, resultText, text, type 
 import { schemaInstruction } from "./structured-output";
 import type { Tool } from "./tool";
 
+/** What a framework may ask of one call, and an owner cannot set. */
+export interface Choices {
+  toolChoice?: CallOptions["toolChoice"];
+  stop: string[];
+  /** With a schema or without. */
+  wantsJson: boolean;
+}
+
 export interface Sources {
-  spec: ModelSettings;
+  spec: ModelSettings & { choices?: Choices };
   maxOutputTokens: number;
   tools: Tool[];
   /** The context's earlier tasks, oldest first. */
@@ -46,6 +54,7 @@ export class ModelRequest {
 
   get options(): CallOptions {
     const { spec, tools } = this.sources;
+    const { choices } = spec;
     const { quirks } = this.model();
     const schema = spec.outputSchema as JSONSchema7 | undefined;
     return {
@@ -60,11 +69,15 @@ export class ModelRequest {
         description: quirks.has("short-descriptions") ? description.slice(0, 1024) : description,
         inputSchema,
       })),
+      toolChoice: choices?.toolChoice,
+      stopSequences: choices?.stop.length && !quirks.has("no-stop") ? choices.stop : undefined,
       maxOutputTokens: this.maxOutputTokens,
       temperature: quirks.has("no-temperature") ? undefined : spec.temperature,
       // Many servers cannot call a tool while they are held to a format.
       responseFormat:
-        schema && tools.length === 0 && !quirks.has("no-format") ? { type: "json", schema } : undefined,
+        (schema || choices?.wantsJson) && tools.length === 0 && !quirks.has("no-format")
+          ? { type: "json", schema }
+          : undefined,
     };
   }
 

@@ -15,6 +15,7 @@ import { chooseInterface, type RemoteInterface } from "./choose-interface";
 import { createClient } from "./client";
 import { connect, type RemoteTarget } from "./connection";
 import { findCard } from "./find-card";
+import { modelHeaders } from "./model-access";
 import { findRemoteTask } from "./remote-task";
 import { isProblem } from "./remote-error";
 import { remoteStep, requireSameAddress } from "./remote-step";
@@ -77,7 +78,11 @@ export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner 
       try {
         requireSameAddress(input.transcript, fingerprint());
         const { connection, remote } = await reach(input.agent, signal);
-        const headersFor = async () => ({ ...headers, ...(await identityHeaders(deps, input, remote.url)) });
+        const headersFor = async () => ({
+          ...headers,
+          ...modelHeaders(deps, input),
+          ...(await identityHeaders(deps, input, remote.url)),
+        });
         const client = createClient(connection, remote, headersFor);
         const limits = { ...waits, progressBytes: deps.config.BERTH_MAX_OUTPUT_BYTES / 4 };
         yield* remoteStep({ client, remote: fingerprint(), input, signal, limits });
