@@ -17,7 +17,7 @@ export type InputOf<Name extends RouteName> = UrlInput<Routes[Name]> &
   };
 
 export type OutputOf<Name extends RouteName> = Routes[Name] extends { response: infer Reply }
-  ? z.output<Reply> & (Routes[Name] extends { warns: true } ? Pick<Problem, "warnings"> : unknown)
+  ? z.output<Reply> & Pick<Problem, "warnings">
   : Routes[Name] extends { produces: string }
     ? Response
     : void;

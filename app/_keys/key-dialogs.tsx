@@ -6,6 +6,7 @@ import { CustomerField } from "../_customers/customer-choice";
 import { useApi, useRead } from "../_data/api";
 import { useSession } from "../_data/session";
 import * as codecs from "../_forms/codecs";
+import { ExpiryField } from "../_forms/expiry-field";
 import { CheckField, ChoicesField, SelectField, TextField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
 import { optionsOf } from "../_ui/select";
@@ -13,11 +14,6 @@ import { optionsOf } from "../_ui/select";
 export interface KeyDialogProps {
   target: Key;
   onClose: () => void;
-}
-
-function ExpiryField({ hint }: { hint: string }) {
-  const codec = codecs.optional(codecs.localTime);
-  return <TextField name="expiresAt" label="Expires" type="datetime-local" codec={codec} hint={hint} />;
 }
 
 const billingValues = (key?: Key) => ({

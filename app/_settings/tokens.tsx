@@ -3,13 +3,16 @@
 import { KeyRound, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import type { ApiToken } from "@/lib/contracts/accounts";
+import { hasRole, roles } from "@/lib/contracts/route";
 import { useApi, usePages } from "../_data/api";
 import { List } from "../_data/loaded";
 import { useSession } from "../_data/session";
-import { CheckField, TextField } from "../_forms/fields";
+import { ExpiryField } from "../_forms/expiry-field";
+import { CheckField, SelectField, TextField } from "../_forms/fields";
 import { FormDialog } from "../_forms/form-dialog";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
+import { formatMoment } from "../_ui/format";
 import { Opener } from "../_ui/opener";
 import { SecretDialog } from "../_ui/secret-dialog";
 import { actionsColumn, Table, TwoLines } from "../_ui/table";
@@ -20,17 +23,30 @@ export function Tokens() {
   const { me, workspace } = useSession();
   const [token, setToken] = useState<string>();
 
+  const lesserRoles = roles.filter((role) => role !== "owner" && hasRole(workspace.role, role));
+
   const createDialog = (close: () => void) => (
     <FormDialog
       title="New API token"
       action="Create token"
-      values={{ name: "" }}
-      onSubmit={async ({ name }) =>
-        setToken((await api.createToken({ body: { name, workspaceId: workspace.id } })).token)
-      }
+      values={{ name: "", role: "", expiresAt: null }}
+      onSubmit={async ({ role, ...rest }) => {
+        const body = { ...rest, role: role || null, workspaceId: workspace.id };
+        setToken((await api.createToken({ body })).token);
+      }}
       onClose={close}
     >
       <TextField name="name" label="Name" placeholder="What will use it" />
+      <SelectField
+        name="role"
+        label="Role"
+        hint="A member can apply and evaluate agents, and a viewer can export them."
+        options={[
+          ["", "Whatever yours is"],
+          ...lesserRoles.map((role) => [role, `At most ${role}`] as const),
+        ]}
+      />
+      <ExpiryField hint="Leave it empty for never." />
     </FormDialog>
   );
 
@@ -72,12 +88,14 @@ export function Tokens() {
                 {
                   name: "Token",
                   grow: true,
-                  cell: ({ name, hint, email, madeBy }) => (
+                  cell: ({ name, hint, email, role, expiresAt, madeBy }) => (
                     <TwoLines
                       below={
                         <span className="wrap-anywhere whitespace-normal">
                           <code className="font-mono">{hint}</code>
                           {email !== me.email && <span className="@2xl:hidden"> · {email}</span>}
+                          {role && ` · at most ${role}`}
+                          {expiresAt && ` · good until ${formatMoment(expiresAt)}`}
                           {madeBy && ` · made by ${madeBy.name}${madeBy.revoked ? " (revoked)" : ""}`}
                         </span>
                       }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { id, label } from "./fields";
-import { defineRoutes, page, pageQuery, roles, time, word } from "./route";
+import { defineRoutes, instant, page, pageQuery, roles, time, word } from "./route";
 
 export const email = z
   .string()
@@ -54,9 +54,15 @@ export const apiToken = z.object({
   madeBy: z.object({ id: z.uuid(), name: z.string(), revoked: z.boolean() }).nullable(),
   /** The tokens that it made, and that those made, which still work. */
   descendants: z.array(z.object({ id: z.uuid(), name: z.string() })),
+  /** The most that it may do. Null for all that its member may. */
+  role: word(roles).nullable(),
+  expiresAt: time.nullable(),
   lastUsedAt: time.nullable(),
   createdAt: time,
 });
+
+const tokenSettings = z.object({ name: label, role: word(roles).nullish(), expiresAt: instant.nullish() });
+export type TokenSettings = z.infer<typeof tokenSettings>;
 
 const session = z.object({
   id: z.uuid(),
@@ -179,8 +185,7 @@ export const accountRoutes = defineRoutes({
     path: "/tokens",
     access: "anyone",
     summary: "Create an API token, with an e-mail and password unless signed in",
-    body: z.object({
-      name: label,
+    body: tokenSettings.extend({
       workspaceId: id.optional(),
       email: email.optional(),
       password: password.optional(),

@@ -23,7 +23,7 @@ export interface Route {
   /** The media type of a reply that is not JSON. With neither this nor `response`, the reply is a 204. */
   produces?: string;
   status?: 201;
-  /** The change may break something. It takes `warningQuery`, and its reply may have `warnings`. */
+  /** The change may break something. It takes `warningQuery`. */
   warns?: true;
 }
 

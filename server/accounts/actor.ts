@@ -14,6 +14,8 @@ export interface Account {
   /** What it signed in with. Neither is set for a password that came with the request. */
   sessionId?: string;
   tokenId?: string;
+  /** Set for an API token that is held to a role, which `workspaces` then shows at most. */
+  tokenRole?: Role;
 }
 
 /** An account at work in one workspace. */
@@ -50,6 +52,12 @@ export async function findAccount(
 /** One error for what does not exist and for what belongs to another workspace. */
 export function noSuch(noun: string): never {
   throw new BerthError("not-found", `There is no such ${noun}.`);
+}
+
+/** Through the account's password or memberships, a token could get past its role. */
+export function requireWholeAccount({ tokenRole }: Account): void {
+  if (tokenRole)
+    throw new BerthError("forbidden", "A token with a role of its own cannot change its account.");
 }
 
 export function currentWorkspace(

@@ -1,29 +1,44 @@
-import type { PageQuery } from "@/lib/contracts/route";
+import type { TokenSettings } from "@/lib/contracts/accounts";
+import { hasRole, type PageQuery, type Role } from "@/lib/contracts/route";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
-import { BerthError } from "../core/errors";
+import { BerthError, invalid } from "../core/errors";
 import type { ApiToken } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
 import { hashToken, newToken } from "../core/secrets";
 import { named, type Warn } from "../core/warnings";
 import { findAccount, noSuch, type Account, type Actor } from "./actor";
 import { audit } from "./audit";
-import { isUseStale } from "./credentials";
+import { isUseStale, unexpired } from "./credentials";
 
 /** The end of a token: enough to recognise it by, and too little to help guess it. */
 export const hintOf = (token: string) => `…${token.slice(-4)}`;
 
-/** An owner answers for everyone's tokens, and others for their own. */
-const inCareOf = ({ workspaceId, userId, role }: Actor) => ({
+/** An owner answers for everyone's tokens, and others for their own. A token with a role answers only for its own line. */
+const inCareOf = ({ workspaceId, userId, role, tokenId, tokenRole }: Actor) => ({
   workspaceId,
-  userId: role === "owner" ? undefined : userId,
+  ...(role !== "owner" && { userId }),
+  ...(role !== "owner" && tokenRole && { OR: [{ id: tokenId }, { ancestorIds: { has: tokenId } }] }),
 });
+
+/** A token can make none that may do more than itself, or that outlives it. */
+function limitsOf(actor: Actor, maker: ApiToken | undefined, { role, expiresAt }: TokenSettings) {
+  if (role && !hasRole(actor.role, role))
+    throw invalid("role", `Must not be more than your own, ${actor.role}`);
+  if (expiresAt && expiresAt <= new Date()) throw invalid("expiresAt", "Must be in the future");
+  if (expiresAt && maker?.expiresAt && expiresAt > maker.expiresAt)
+    throw invalid(
+      "expiresAt",
+      `Must not be after ${maker.expiresAt.toISOString()}, when your own token expires`,
+    );
+  return { role: role ?? maker?.role, expiresAt: expiresAt ?? maker?.expiresAt };
+}
 
 /** A member's tokens, which are locked so that none makes another while it is being revoked. */
 async function lockTokens(tx: Tx, { workspaceId, userId }: { workspaceId: string; userId: string }) {
   await tx.$executeRaw`
     SELECT FROM memberships WHERE workspace_id = ${workspaceId}::uuid AND user_id = ${userId}::uuid FOR NO KEY UPDATE`;
-  return tx.apiToken.findMany({ where: { workspaceId, userId }, orderBy: { id: "asc" } });
+  return tx.apiToken.findMany({ where: { workspaceId, userId, ...unexpired() }, orderBy: { id: "asc" } });
 }
 
 /** Which token made this one, and which of those that still work were made by it or by one of its own. */
@@ -36,9 +51,10 @@ function lineageOf({ id, ancestorIds, makerName }: ApiToken, live: ApiToken[]) {
   };
 }
 
-export const createToken = ({ db }: Core, actor: Actor, name: string) =>
+export const createToken = ({ db }: Core, actor: Actor, settings: TokenSettings) =>
   db.$transaction(async (tx) => {
     const { workspaceId, userId, email, tokenId } = actor;
+    const { name } = settings;
     const live = await lockTokens(tx, actor);
     const maker = live.find(({ id }) => id === tokenId);
     if (tokenId && !maker) throw new BerthError("unauthenticated", "The API token has been revoked.");
@@ -55,16 +71,20 @@ export const createToken = ({ db }: Core, actor: Actor, name: string) =>
         tokenHash: hashToken(token),
         ancestorIds: ancestors.map(({ id }) => id),
         makerName: maker?.name,
+        ...limitsOf(actor, maker, settings),
       },
     });
-    await audit(tx, actor, "token.create", row.id, { name, madeBy: maker?.name });
+    const limits = { role: row.role ?? undefined, expiresAt: row.expiresAt ?? undefined };
+    await audit(tx, actor, "token.create", row.id, { name, madeBy: maker?.name, ...limits });
     return { ...row, ...lineageOf(row, live), email, token };
   });
 
 export async function listTokens({ db }: Core, actor: Actor, query: PageQuery) {
   const rows = await db.apiToken.findMany({
     ...newestFirst(query, inCareOf(actor)),
-    include: { membership: { include: { user: true, apiTokens: { orderBy: { id: "asc" } } } } },
+    include: {
+      membership: { include: { user: true, apiTokens: { where: unexpired(), orderBy: { id: "asc" } } } },
+    },
   });
   return toPage(
     rows.map(({ membership: { user, apiTokens }, ...row }) => ({
@@ -104,8 +124,19 @@ export const deleteToken = (
 export async function accountOfToken({ db }: Core, token: string): Promise<Account | null> {
   const row = await db.apiToken.findUnique({ where: { tokenHash: hashToken(token) } });
   if (!row) return null;
+  if (row.expiresAt && row.expiresAt <= new Date())
+    throw new BerthError("unauthenticated", `The API token expired at ${row.expiresAt.toISOString()}.`);
   if (isUseStale(row))
     await db.apiToken.updateMany({ where: { id: row.id }, data: { lastUsedAt: new Date() } });
   const account = await findAccount(db, row.userId, row.workspaceId);
-  return account && { ...account, tokenId: row.id };
+  return account && { ...(row.role ? heldTo(row.role as Role, account) : account), tokenId: row.id };
 }
+
+const heldTo = (tokenRole: Role, account: Account): Account => ({
+  ...account,
+  tokenRole,
+  isAdmin: account.isAdmin && tokenRole === "owner",
+  workspaces: account.workspaces.map((each) =>
+    hasRole(each.role, tokenRole) ? { ...each, role: tokenRole } : each,
+  ),
+});

@@ -50,7 +50,8 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
     `withdrew ${d.role ? `the invitation for ${invitee(d)}${asRole(d)}` : "an invitation"}`,
 
   "token.create": (d) =>
-    `created ${named("API token", d.name)}${about(d.madeBy, (name) => `, using ${named("token", name)}`)}`,
+    `created ${named("API token", d.name)}${about(d.role, (role) => ` with the role ${role}`)}` +
+    `${about(d.expiresAt, (time) => `, good until ${time}`)}${about(d.madeBy, (name) => `, using ${named("token", name)}`)}`,
   "token.delete": (d, { actorEmail }) =>
     `revoked ${named("API token", d.name)}` +
     about(d.email !== actorEmail && d.email, (email) => ` of ${email}`) +

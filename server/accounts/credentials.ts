@@ -6,13 +6,17 @@ import type { Tx } from "../core/database";
 export const isUseStale = ({ lastUsedAt }: { lastUsedAt: Date | null }) =>
   Date.now() - (lastUsedAt?.getTime() ?? 0) > 60_000;
 
+export const unexpired = () => ({ OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] });
+
+const changingRoles = roles.filter((role) => hasRole(role, "member"));
+
 /** Whether the session or API token with this id may still change things in the workspace. */
 export async function actsAsMember(db: Tx, workspaceId: string, id: string): Promise<boolean> {
   const memberships = await db.membership.count({
     where: {
       workspaceId,
-      role: { in: roles.filter((role) => hasRole(role, "member")) },
-      OR: [{ apiTokens: { some: { id } } }, { user: { sessions: { some: { id } } } }],
+      role: { in: changingRoles },
+      OR: [{ apiTokens: { some: { id, ...unexpired() } } }, { user: { sessions: { some: { id } } } }],
     },
   });
   return memberships > 0;

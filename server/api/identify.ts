@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { id } from "@/lib/contracts/fields";
-import { hasRole, type Access } from "@/lib/contracts/route";
-import { actIn, noSuch, type Account, type Actor } from "../accounts/actor";
+import { hasRole, type Route } from "@/lib/contracts/route";
+import { actIn, noSuch, requireWholeAccount, type Account, type Actor } from "../accounts/actor";
 import { accountOfToken } from "../accounts/api-tokens";
 import type { Core } from "../core/core";
 import { BerthError } from "../core/errors";
@@ -51,7 +51,7 @@ export function wantedWorkspaceId(request: Request): string | undefined {
 export async function authorize(
   core: Core,
   request: Request,
-  access: Access,
+  { access, method }: Route,
 ): Promise<{ account?: Account; workspaceId?: string; actor?: Actor }> {
   if (access === "anyone") {
     // Another site's page could otherwise take the first account of a Berth on its reader's own machine.
@@ -60,7 +60,10 @@ export async function authorize(
   }
   const account = await identify(core, request);
   const workspaceId = wantedWorkspaceId(request);
-  if (access === "account") return { account, workspaceId };
+  if (access === "account") {
+    if (method !== "GET") requireWholeAccount(account);
+    return { account, workspaceId };
+  }
 
   const actor = actIn(account, workspaceId);
   if (access === "admin" ? actor.isAdmin : hasRole(actor.role, access)) return { actor };
@@ -68,6 +71,6 @@ export async function authorize(
     "forbidden",
     access === "admin"
       ? "Only the instance's admin may do this."
-      : `This takes the role ${access}, and yours in this workspace is ${actor.role}.`,
+      : `This takes the role ${access}, and ${actor.tokenRole ? "this token's" : "yours in this workspace"} is ${actor.role}.`,
   );
 }

@@ -48,17 +48,18 @@ const json = (schema: z.ZodType, io: "input" | "output") => ({
 });
 
 const warningHeaders = {
-  [warningHeader]: { description: "What the change broke, percent-encoded", schema: { type: "string" } },
+  [warningHeader]: {
+    description: "What the change broke and which input was ignored, percent-encoded",
+    schema: { type: "string" },
+  },
 };
 
-function successOf({ response, produces, status, warns }: Route) {
-  const success = { description: "Success", headers: warns && warningHeaders };
+function successOf({ response, produces, status }: Route) {
+  const success = { description: "Success", headers: warningHeaders };
   if (produces) return { 200: { ...success, content: { [produces]: {} } } };
   if (!response) return { 204: success };
   const body =
-    warns && response instanceof z.ZodObject
-      ? response.extend({ warnings: problem.shape.warnings })
-      : response;
+    response instanceof z.ZodObject ? response.extend({ warnings: problem.shape.warnings }) : response;
   return { [status ?? 200]: { ...success, content: json(body, "output") } };
 }
 

@@ -8,6 +8,7 @@ import type { Core } from "../core/core";
 import { BerthError, parse, toBerthError } from "../core/errors";
 import type { Handlers } from "./handler";
 import { authorize } from "./identify";
+import { ignoredInput } from "./ignored-input";
 import { problemResponse } from "./problem";
 import { readJson, readQuery } from "./read-request";
 import { authRoot, handleSignIn } from "./sign-in";
@@ -22,25 +23,32 @@ const formLimit = bodyLimit({
 
 async function serve(core: Core, route: Route, handler: (call: never) => unknown, { req }: Context) {
   const request = req.raw;
+  const asker = await authorize(core, request, route);
+  const query = readQuery(request);
+  const body = route.body && (await readJson(core.config, request));
   const call = {
-    ...(await authorize(core, request, route.access)),
+    ...asker,
     ...req.param(),
     // What is no id at all is looked for as one that nothing has, and so gets the very same answer.
     id: id.safeParse(req.param("id")).data ?? NIL,
     request,
-    query: route.query && parse(route.query, readQuery(request), "query"),
-    body: route.body && parse(route.body, await readJson(core.config, request)),
+    query: route.query && parse(route.query, query, "query"),
+    body: route.body && parse(route.body, body),
   };
-  const { onWarning } = parse(warningQuery, route.warns ? readQuery(request) : {}, "query");
+  const { onWarning } = parse(warningQuery, route.warns ? query : {}, "query");
   const { warnings, warn } = collectWarnings(onWarning);
   // On a full disk nothing new is made. Signing in, revoking, canceling and deleting go on.
   if (route.status === 201) core.ensureRoom(0);
   const result = await handler({ ...call, warn } as never);
-  return route.produces ? (result as Response) : reply(route, result, warnings);
+  return reply(route, result, [...warnings, ...ignoredInput(route, query, body)]);
 }
 
-function reply({ response, status }: Route, result: unknown, warnings: string[]): Response {
+function reply({ response, produces, status }: Route, result: unknown, warnings: string[]): Response {
   const isWarned = warnings.length > 0;
+  if (produces) {
+    if (isWarned) (result as Response).headers.set(warningHeader, headerText(warnings));
+    return result as Response;
+  }
   const headers = { "cache-control": "no-store", ...(isWarned && { [warningHeader]: headerText(warnings) }) };
   if (!response) return new Response(null, { status: 204, headers });
   const body = response.parse(result);

@@ -54,7 +54,7 @@ const invalidFields = (fields: FieldProblem[]) =>
 
 export const invalid = (field: string, message: string) => invalidFields([{ field, message }]);
 
-const fieldName = (path: PropertyKey[]) =>
+export const fieldName = (path: PropertyKey[]) =>
   path.map((key, i) => (typeof key === "number" ? `[${key}]` : `${i ? "." : ""}${String(key)}`)).join("");
 
 /** Parses outside input, or throws an error that names the fields at fault. `whole` names the value itself. */

@@ -64,7 +64,7 @@ export function accountHandlers(deps: ApiDeps): Handlers<typeof accountRoutes> {
       const withPassword = body.email !== undefined || body.password !== undefined;
       const account = await (withPassword ? signIn(deps, body) : identify(deps, request));
       const workspaceId = body.workspaceId ?? wantedWorkspaceId(request) ?? account.workspaces[0]?.id;
-      return createToken(deps, actIn(account, workspaceId), body.name);
+      return createToken(deps, actIn(account, workspaceId), body);
     },
     listTokens: ({ actor, query }) => listTokens(deps, actor, query),
     deleteToken: ({ actor, id, query, warn }) => deleteToken(deps, actor, id, query.withDescendants, warn),

@@ -1,5 +1,6 @@
 import type { teamRoutes } from "@/lib/contracts/team";
 import { areLoopbackTwins } from "@/lib/loopback";
+import { requireWholeAccount } from "../../accounts/actor";
 import { listAudit } from "../../accounts/audit-log";
 import {
   acceptInvitation,
@@ -26,7 +27,10 @@ export const teamHandlers = (deps: ApiDeps): Handlers<typeof teamRoutes> => ({
   renameWorkspace: ({ actor, body }) => renameWorkspace(deps, actor, body.name),
   previewWorkspaceDeletion: ({ actor }) => previewWorkspaceDeletion(deps, actor),
   deleteWorkspace: ({ actor, query }) => deleteWorkspace(deps, actor, query.name),
-  leaveWorkspace: ({ actor }) => removeMember(deps, actor, actor.userId),
+  leaveWorkspace({ actor }) {
+    requireWholeAccount(actor);
+    return removeMember(deps, actor, actor.userId);
+  },
 
   listMembers: ({ actor, query }) => listMembers(deps, actor, query),
   updateMember: ({ actor, id, body }) => changeRole(deps, actor, id, body.role),
