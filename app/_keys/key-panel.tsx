@@ -3,6 +3,7 @@ import { PartyPopper } from "lucide-react";
 import type { RotatedKey } from "@/lib/contracts/keys";
 import { cardSummary } from "../_content/agent-card";
 import { useRead } from "../_data/api";
+import { useSession } from "../_data/session";
 import { StateBadge } from "../_tasks/state-badge";
 import { buttonClass } from "../_ui/button";
 import { CodeBlock, CopyField } from "../_ui/copy";
@@ -10,6 +11,7 @@ import { Disclosure } from "../_ui/disclosure";
 import { Skeleton } from "../_ui/empty";
 import { SecretDialog } from "../_ui/secret-dialog";
 import { Tabs } from "../_ui/tabs";
+import { ChatLink } from "./chat-link";
 import { snippetsFor } from "./snippets";
 
 /** The one time that a key's secret and Card URL are shown. */
@@ -23,7 +25,7 @@ export function KeyPanel({ issued, onClose }: { issued: RotatedKey; onClose: () 
     >
       {(onCopy) => (
         <>
-          {cardUrl && <Snippets keyId={id} secret={key} cardUrl={cardUrl} onCopy={onCopy} />}
+          <WaysIn issued={issued} onCopy={onCopy} />
           <Disclosure summary="For a caller that takes webhooks">
             {() => <CopyField label="Webhook secret" value={issued.webhookSecret} />}
           </Disclosure>
@@ -34,22 +36,31 @@ export function KeyPanel({ issued, onClose }: { issued: RotatedKey; onClose: () 
   );
 }
 
-interface SnippetsProps {
-  keyId: string;
-  secret: string;
-  cardUrl: string;
-  onCopy: (text: string) => void;
-}
+/** Where a snippet goes, if it cannot say so itself. */
+const hints: Record<string, string> = {
+  MCP: "For an MCP client's settings, such as .mcp.json in Claude Code or mcp.json in Cursor.",
+  OpenAI: "Any OpenAI client takes this base URL and the key, and finds the agent as its one model.",
+};
 
-function Snippets({ keyId, secret, cardUrl, onCopy }: SnippetsProps) {
-  const card = useRead("getKeyCard", { params: { id: keyId } });
+function WaysIn({ issued, onCopy }: { issued: RotatedKey; onCopy: (text: string) => void }) {
+  const { id, key, cardUrl } = issued;
+  const { callersUrl } = useSession().instance;
+  const card = useRead("getKeyCard", { params: { id } });
   if (card.isPending) return <Skeleton />;
-  const [text = "Hello!"] = cardSummary.parse(card.data ?? {}).skills.flatMap((skill) => skill.examples);
-  const panels = Object.entries(snippetsFor({ cardUrl, key: secret, text })).map(([name, code]) => [
-    name,
-    <CodeBlock key={name} label={`${name} snippet`} code={code} onCopy={() => onCopy(code)} />,
-  ]);
-  return <Tabs label="Snippets" panels={Object.fromEntries(panels)} />;
+  const { name: agentName, skills } = cardSummary.parse(card.data ?? {});
+  const [text = "Hello!"] = skills.flatMap((skill) => skill.examples);
+  const panels = Object.entries(snippetsFor({ cardUrl, callersUrl, agentName, key, text })).map(
+    ([name, code]) => [
+      name,
+      <div key={name} className="space-y-2">
+        {hints[name] && <p className="text-muted">{hints[name]}</p>}
+        <CodeBlock label={`${name} snippet`} code={code} onCopy={() => onCopy(code)} />
+      </div>,
+    ],
+  );
+  return (
+    <Tabs label="Snippets" panels={{ ...Object.fromEntries(panels), "Chat link": <ChatLink keyId={id} /> }} />
+  );
 }
 
 function FirstCall({ keyId }: { keyId: string }) {

@@ -1,10 +1,15 @@
-/** A first call in each language. Each runs as pasted, and gives every message an id of its own. */
+/** A first call by each way in. Each runs as pasted, and gives every message an id of its own. */
 
-export interface Call {
-  cardUrl: string;
+interface Access {
+  /** Null after a rotation that kept it, since it cannot be shown again. */
+  cardUrl: string | null;
+  callersUrl: string;
+  agentName: string;
   key: string;
   text: string;
 }
+
+type Call = Access & { cardUrl: string };
 
 const shellQuoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
@@ -74,9 +79,57 @@ async function stream(text: string) {
 stream(${quoted(text)});
 `;
 
-export const snippetsFor = (call: Call) => ({
+/** Clients put a server's name in front of its tools' names, where few characters are allowed. */
+const serverName = (agentName: string) =>
+  agentName
+    .toLowerCase()
+    .match(/[a-z\d]+/g)
+    ?.join("-")
+    .slice(0, 24) ?? "berth";
+
+function mcp({ callersUrl, agentName, key }: Access) {
+  const server = { type: "http", url: `${callersUrl}/mcp`, headers: { Authorization: `Bearer ${key}` } };
+  return `${JSON.stringify({ mcpServers: { [serverName(agentName)]: server } }, null, 2)}\n`;
+}
+
+const openAi = ({
+  callersUrl,
+  key,
+  text,
+}: Access) => `// Save as chat.ts, then: npm install openai && npx tsx chat.ts
+import OpenAI from "openai";
+
+const client = new OpenAI({
+  baseURL: ${quoted(`${callersUrl}/openai/v1`)},
+  apiKey: ${quoted(key)},
+});
+
+async function ask(content: string) {
+  const { data: [agent] } = await client.models.list();
+  const reply = await client.chat.completions.create({ model: agent.id, messages: [{ role: "user", content }] });
+  return reply.choices[0].message.content;
+}
+
+ask(${quoted(text)}).then(console.log);
+`;
+
+const a2a = (call: Call) => ({
   curl: curl(call),
   TypeScript: typescript(call),
   Python: python(call),
   "A2A SDK": sdk(call),
 });
+
+export const snippetsFor = (access: Access) => ({
+  ...(access.cardUrl && a2a({ ...access, cardUrl: access.cardUrl })),
+  MCP: mcp(access),
+  OpenAI: openAi(access),
+});
+
+export const embedSnippet = (url: string) => `<iframe
+  src="${url.replaceAll("&", "&amp;")}"
+  title="Chat"
+  allow="clipboard-write"
+  style="width: 100%; max-width: 720px; height: 600px; border: 1px solid #8884; border-radius: 12px"
+></iframe>
+`;

@@ -31,9 +31,10 @@ export const chatHeaders = {
 /** Room for a message's id and its files' names. */
 const envelopeBytes = 16 * 1024;
 
-export function agentOf({ runtimes, config }: Callers, { agent: { spec }, skillIds }: Caller): ChatAgent {
+export function agentOf({ runtimes, config }: Callers, { agent, skillIds }: Caller): ChatAgent {
+  const { spec, agentId } = agent;
   const skills = runtimes
-    .profile(spec)
+    .profile(spec, agentId)
     .skills.filter(({ id }) => skillIds.length === 0 || skillIds.includes(id));
   return {
     name: spec.name,

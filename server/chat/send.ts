@@ -4,9 +4,11 @@ import type { Callers } from "../callers/callers";
 import { readBody } from "../callers/http/body";
 import { parseJson } from "../callers/http/json";
 import { maxIdLength } from "../callers/operations/requests";
-import { parse } from "../core/errors";
+import { BerthError, parse } from "../core/errors";
+import { isTaken } from "../runtimes/media-types";
 import type { Task } from "../tasks/task";
 import { deriveId, findTask, type Visit } from "./visit";
+import { fileNotTaken } from "./wording";
 
 const file = z.strictObject({
   name: z.string().max(1000),
@@ -29,6 +31,14 @@ const chatMessage = z
     "Must have text or a file",
   ) satisfies z.ZodType<ChatMessage>;
 
+function partOf({ runtimes }: Callers, { call }: Visit, { name, mediaType, base64 }: z.infer<typeof file>) {
+  const part = { raw: base64, filename: name, mediaType: mediaType || undefined };
+  const { spec, agentId } = call.caller.agent;
+  const { inputModes } = runtimes.profile(spec, agentId);
+  if (!isTaken(part, inputModes)) throw new BerthError("unsupported-content", fileNotTaken(name, inputModes));
+  return part;
+}
+
 /** Resolves once the message is committed, with its task. */
 export async function sendMessage(deps: Callers, visit: Visit, request: Request): Promise<Task> {
   const { config, operations, tasks } = deps;
@@ -40,14 +50,7 @@ export async function sendMessage(deps: Callers, visit: Visit, request: Request)
     const { id, text, files, taskId } = parse(chatMessage, value);
 
     const messageId = deriveId(contextId, id);
-    const parts = [
-      ...(text.trim() ? [{ text }] : []),
-      ...files.map(({ name, mediaType, base64 }) => ({
-        raw: base64,
-        filename: name,
-        mediaType: mediaType || undefined,
-      })),
-    ];
+    const parts = [...(text.trim() ? [{ text }] : []), ...files.map((each) => partOf(deps, visit, each))];
     const asked = taskId === undefined ? undefined : await findTask(tasks, visit, taskId);
     const sent = await operations.send(call, {
       message: { messageId, role: "ROLE_USER", parts, contextId, taskId: asked?.origin.id },

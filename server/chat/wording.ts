@@ -1,4 +1,5 @@
 /** What a visitor is told when something goes wrong. They are a stranger to the owner's money, keys and settings. */
+import mime from "mime";
 import type { ChatError } from "@/lib/chat";
 import type { BerthError } from "../core/errors";
 import type { StopReason } from "../tasks/events";
@@ -13,6 +14,20 @@ export const stopNotices: Record<StopReason, string> = {
   expired: "This waited too long, and was closed. Send a new message to start again.",
   fault: "Something went wrong while answering. Please try again.",
 };
+
+const kindNames: Record<string, string> = { text: "text", image: "picture", audio: "sound", video: "video" };
+
+/** `application/pdf` → "PDF", and `image/*` → "picture". */
+const kindOf = (mode: string) =>
+  (mode === "text/plain" ? undefined : mime.getExtension(mode)?.toUpperCase()) ??
+  kindNames[mode.replace(/\/.*/, "")] ??
+  mode;
+
+const anyOf = new Intl.ListFormat("en-GB", { type: "disjunction" });
+
+/** The engine would list media types, which mean nothing to a visitor. */
+export const fileNotTaken = (filename: string, inputModes: string[]) =>
+  `This chat cannot read “${filename}”. It takes ${anyOf.format(new Set(inputModes.map(kindOf)))} files.`;
 
 /** Only what is about the visitor's own message is passed on as it was said. */
 export function chatErrorOf({ code, message, retryAfterSeconds = 1 }: BerthError): ChatError {

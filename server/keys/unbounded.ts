@@ -1,4 +1,4 @@
-/** Whoever has a chat link spends its key's money, and only a budget puts an end to that. */
+/** Whoever has a chat link, or an inbound webhook's URL, spends its key's money, and only a budget puts an end to that. */
 import { activeKeys } from "../agents/active-keys";
 import type { Prisma, Tx } from "../core/database";
 
@@ -7,15 +7,20 @@ const withoutBudget: Prisma.KeyWhereInput = {
   OR: [{ customerId: null }, { customer: { balance: { budget: null } } }],
 };
 
+const webhook = { tokenHash: { not: null } };
+
 /** A warning for each of these keys that is open to strangers and has no budget. */
 export async function findUnbounded(tx: Tx, where: Prisma.KeyWhereInput) {
   const keys = await tx.key.findMany({
-    where: { AND: [where, activeKeys(), withoutBudget], chatTokenHash: { not: null } },
+    where: {
+      AND: [where, activeKeys(), withoutBudget],
+      OR: [{ chatTokenHash: { not: null } }, { triggers: { some: webhook } }],
+    },
     orderBy: { name: "asc" },
   });
-  return keys.map(({ id, name }) => ({
+  return keys.map(({ id, name, chatTokenHash }) => ({
     id,
-    warning: `The key ${name} has a chat link and no budget, so whoever has the link can spend without limit. Give the key, or its customer, a budget.`,
+    warning: `The key ${name} has ${chatTokenHash ? "a chat link" : "an inbound webhook"} and no budget, so whoever has its URL can spend without limit. Give the key, or its customer, a budget.`,
   }));
 }
 

@@ -16,6 +16,11 @@ const rpc = (method, params) => ({ jsonrpc: "2.0", id: 1, method, params });
 const waysIn = [
   { path: "/api/a2a/rpc", body: () => rpc("SendStreamingMessage", { message: userMessage("Hello") }) },
   { path: "/share/api/a2a/rest/message:send", body: () => ({ message: userMessage("Hello") }) },
+  { path: "/api/mcp", body: () => rpc("tools/list") },
+  {
+    path: "/api/openai/v1/chat/completions",
+    body: () => ({ model: "echo", messages: [{ role: "user", content: "Hello" }] }),
+  },
 ];
 
 async function call({ path, body }, key: string, origin: string) {
@@ -86,6 +91,10 @@ test("a key that lists none is served whatever the Origin, as is Berth's own pag
     [200, null],
     [200, null],
   ]);
+});
+
+test("MCP, whose specification asks for it, refuses an Origin that no key lists", async () => {
+  expect((await call(waysIn[2], (await keyFor()).key, newOrigin())).status).toBe(403);
 });
 
 test("a Card is shared with its key's origins, and is cached for each origin apart", async () => {

@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { startBerth } from "@/test/support/berth";
+import { embedSnippet } from "@/app/_keys/snippets";
+import { launch, startBerth } from "@/test/support/berth";
 import { refusal } from "@/test/support/owner";
 import { statusWith } from "@/test/support/probes";
 import { createGate, protocolSettings, readUntil, scriptedAgent } from "@/test/support/protocol/scripted";
@@ -117,4 +119,38 @@ describe("the owner is warned", () => {
     );
     expect((await api.updateKey({ params: link, body: { name: "Renamed" } })).warnings).toBeUndefined();
   });
+
+  test("of no link that its customer's budget bounds, until the key leaves the customer", async () => {
+    const budget = { amountMicroUsd: 1000, period: "month" };
+    const customer = await api.createCustomer({ body: { name: "Acme", budget } });
+    const link = await linkTo(await newKey({ customerId: customer.id }));
+    expect(link.warnings).toBeUndefined();
+    expect((await api.updateKey({ params: link, body: { customerId: null } })).warnings).toEqual(
+      expect.arrayContaining(unbounded),
+    );
+  });
+
+  test("when an inbound webhook's key loses its budget", async () => {
+    const key = await newKey({ budgetMicroUsd: 1000 });
+    await api.createTrigger({
+      params: { id: key.agentId },
+      body: { name: "Orders", kind: "webhook", keyId: key.id },
+    });
+    const { warnings } = await api.updateKey({ params: key, body: { budgetMicroUsd: null } });
+    expect(warnings).toEqual([expect.stringContaining("has an inbound webhook and no budget")]);
+  });
+});
+
+test("the manual's snippets make a link, embed it as the dashboard does, and allow an origin", async () => {
+  const manual = readFileSync("docs/chat.md", "utf8");
+  const snippet = (language) => manual.split(`\`\`\`${language}\n`)[1].split("```")[0];
+  const key = await newKey(JSON.parse(snippet("json")));
+  expect(key.allowedOrigins).toContain("https://www.example.com");
+
+  const env = { BERTH_URL: berth.url, BERTH_TOKEN: owner.token, BERTH_KEY_ID: key.id };
+  const { exited, text } = launch("sh", ["-c", snippet("sh")], env);
+  await exited;
+  const { url } = JSON.parse(text.stdout);
+  expect(answerIn(await visitor(url).say("Hello"))).toBe("Hello");
+  expect(snippet("html").replace("LINK", url)).toBe(embedSnippet(url));
 });

@@ -121,7 +121,7 @@ describe("a visitor is told nothing of the owner's money or faults", () => {
 test("a file that the agent does not take is refused in words about the file", async () => {
   const files = [{ ...file("song.mp3", "ID3"), mediaType: "audio/mpeg" }];
   const { message } = await failure(visitor((await linkTo()).url).start("", { files }));
-  expect(message).toMatch(/^This agent does not take audio\/mpeg/);
+  expect(message).toBe("This chat cannot read “song.mp3”. It takes text, JSON or BIN files.");
 });
 
 test("large text is shown whole, and a large file is named, and fetched only on request", async () => {
