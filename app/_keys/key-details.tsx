@@ -23,6 +23,9 @@ export function KeyDetails({ target: key, onClose }: KeyDialogProps) {
           "Requests a minute":
             key.requestsPerMinute === null ? "No limit" : formatCount(key.requestsPerMinute),
           Skills: key.skillIds.join(", ") || "All",
+          "Chat link":
+            key.status !== "revoked" && key.chatLinkCreatedAt && `Made ${moment(key.chatLinkCreatedAt)}`,
+          "Allowed origins": key.allowedOrigins.join(", "),
           Issued: moment(key.createdAt),
           "Last used": moment(key.lastUsedAt) ?? "Never",
           Expires: moment(key.expiresAt),

@@ -56,6 +56,15 @@ function KeyFields({ agent }: { agent: Agent }) {
           hint="Its Card lists only those that are ticked, or all if none is."
         />
       )}
+      <TextField
+        mono
+        rows={2}
+        name="allowedOrigins"
+        label="Allowed origins"
+        placeholder="https://www.example.com"
+        codec={codecs.commas}
+        hint="Only for a page of your own that calls with the key from a browser, where its readers can see the key."
+      />
     </>
   );
 }
@@ -76,7 +85,14 @@ export function IssueKeyDialog({
       title="Issue a key"
       description="A key is one caller's identity at this agent. It sees only its own tasks."
       action="Issue key"
-      values={{ name: "", ...billingValues(), requestsPerMinute, expiresAt: null, skillIds: [] }}
+      values={{
+        name: "",
+        ...billingValues(),
+        requestsPerMinute,
+        expiresAt: null,
+        skillIds: [],
+        allowedOrigins: [],
+      }}
       onSubmit={async (values) =>
         onIssued(await api.issueKey({ params: { id: agent.id }, body: bodyOf(values) }))
       }
@@ -89,12 +105,12 @@ export function IssueKeyDialog({
 
 export function EditKeyDialog({ agent, target, onClose }: KeyDialogProps & { agent: Agent }) {
   const api = useApi();
-  const { id, name, requestsPerMinute, expiresAt, skillIds } = target;
+  const { id, name, requestsPerMinute, expiresAt, skillIds, allowedOrigins } = target;
   return (
     <FormDialog
       title={`Edit ${name}`}
       action="Save"
-      values={{ name, ...billingValues(target), requestsPerMinute, expiresAt, skillIds }}
+      values={{ name, ...billingValues(target), requestsPerMinute, expiresAt, skillIds, allowedOrigins }}
       onSubmit={(values) => api.updateKey({ params: { id }, body: bodyOf(values) })}
       onClose={onClose}
     >
@@ -149,7 +165,7 @@ export function RevokeKeyDialog({ target, onClose }: KeyDialogProps) {
     <FormDialog
       danger
       title={`Revoke ${target.name}?`}
-      description="The key and its Card URL stop working for good, and its open streams close. Its tasks stay here."
+      description="The key, its Card URL and any chat link stop working for good, and its open streams close. Its tasks stay here."
       action="Revoke key"
       onSubmit={() => api.revokeKey({ params: { id: target.id } })}
       onClose={onClose}

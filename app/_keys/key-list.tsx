@@ -1,4 +1,14 @@
-import { Info, KeyRound, ListChecks, Pencil, Plus, RotateCw, ShieldCheck, Trash2 } from "lucide-react";
+import {
+  Info,
+  KeyRound,
+  ListChecks,
+  MessageCircle,
+  Pencil,
+  Plus,
+  RotateCw,
+  ShieldCheck,
+  Trash2,
+} from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState } from "react";
 import type { Agent } from "@/lib/contracts/agents";
@@ -11,13 +21,14 @@ import { Empty } from "../_ui/empty";
 import { MenuItem, RowMenu } from "../_ui/menu";
 import { Opener } from "../_ui/opener";
 import { actionsColumn, Table, TwoLines, type Column } from "../_ui/table";
+import { ChatLinkDialog } from "./chat-link";
 import { IssuerDialog } from "./issuer-dialog";
 import { keyColumns } from "./key-columns";
 import { KeyDetails } from "./key-details";
 import { EditKeyDialog, IssueKeyDialog, RevokeKeyDialog, RotateKeyDialog } from "./key-dialogs";
 import { KeyPanel } from "./key-panel";
 
-type Action = "details" | "edit" | "rotate" | "issuer" | "revoke";
+type Action = "details" | "edit" | "chat" | "rotate" | "issuer" | "revoke";
 
 const columns: Column<Key>[] = [
   {
@@ -84,6 +95,7 @@ export function KeyList({ agent }: { agent: Agent }) {
       {issued && <KeyPanel issued={issued} onClose={() => setIssued(undefined)} />}
       {dialog && open?.action === "details" && <KeyDetails {...dialog} />}
       {dialog && open?.action === "edit" && <EditKeyDialog {...dialog} agent={agent} />}
+      {dialog && open?.action === "chat" && <ChatLinkDialog {...dialog} />}
       {dialog && open?.action === "rotate" && <RotateKeyDialog {...dialog} onRotated={setIssued} />}
       {dialog && open?.action === "issuer" && (
         <IssuerDialog {...dialog} onSaved={() => setOpen({ ...open, action: "details" })} />
@@ -111,6 +123,9 @@ function KeyMenu({ target, onPick }: { target: Key; onPick: (action: Action) => 
       )}
       {changeable && !target.isPlayground && (
         <>
+          <MenuItem icon={MessageCircle} onSelect={() => onPick("chat")}>
+            Chat link
+          </MenuItem>
           <MenuItem icon={RotateCw} onSelect={() => onPick("rotate")}>
             Rotate
           </MenuItem>

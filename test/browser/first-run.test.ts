@@ -6,8 +6,10 @@ import { SendMessageRequest, StreamResponse } from "@a2a-js/sdk";
 import { beforeAll, describe, expect, test } from "vitest";
 import { tempDir } from "@/test/support/berth";
 import { collect, officialClient, streamedText, userMessage } from "@/test/support/caller";
+import { connectMcp } from "@/test/support/mcp-client";
 import { gate, startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
+import { answerIn, visitor } from "@/test/support/visitor";
 import { button, copy, dialog, field, gone, link, pickFromMenu, row, sees, submit } from "./support/browser";
 import { useDashboard } from "./support/use-dashboard";
 
@@ -140,8 +142,11 @@ describe("a snippet runs as pasted", () => {
     { name: "TypeScript", needs: tsx, program: tsx, file: "call.ts" },
     { name: "Python", needs: "python3", program: "python3", file: "call.py" },
     { name: "A2A SDK", needs: tsx, program: tsx, file: "stream.ts" },
+    { name: "OpenAI", needs: tsx, program: tsx, file: "chat.ts" },
   ];
   const folder = tempDir();
+  let mcpSettings: string;
+  let embed: string;
 
   beforeAll(async () => {
     const owner = await signUp(dashboard.url);
@@ -152,12 +157,20 @@ describe("a snippet runs as pasted", () => {
       await page.getByRole("tab", { name }).click();
       await writeFile(join(folder, file), await copy(page, `Copy ${name} snippet`));
     }
+    await page.getByRole("tab", { name: "MCP" }).click();
+    mcpSettings = await copy(page, "Copy MCP snippet");
+    await page.getByRole("tab", { name: "Chat link" }).click();
+    await button(page, "Create chat link").click();
+    await sees(dialog(page), "has a chat link and no budget");
+    await button(page, "Go on anyway").click();
+    embed = await copy(page, "Copy embed snippet");
     await symlink(resolve("node_modules"), join(folder, "node_modules"));
   });
 
   test.for(snippets)("$name", async ({ name, needs, program, file }, { skip }) => {
     skip(!(await has(needs)), `${needs} is not installed`);
     const { stdout } = await run(program, [file], { cwd: folder, env: { ...process.env, no_proxy: "*" } });
+    if (name === "OpenAI") return expect(stdout).toBe(`${example}\n`);
     const events =
       name === "A2A SDK"
         ? stdout
@@ -167,5 +180,17 @@ describe("a snippet runs as pasted", () => {
         : [JSON.parse(stdout).result];
     expect(streamedText(events)).toBe(example);
     expect(stdout).toContain("TASK_STATE_COMPLETED");
+  });
+
+  test("MCP", async () => {
+    const { url, headers } = JSON.parse(mcpSettings).mcpServers.echo;
+    const key = headers.Authorization.replace("Bearer ", "");
+    const { content } = await (await connectMcp("2025-11-25", { key }, { url })).ask(example);
+    expect(content[0].text).toBe(example);
+  });
+
+  test("the chat link", async () => {
+    const [, url] = /<iframe\s+src="(.*?)"/.exec(embed);
+    expect(answerIn(await visitor(url).say(example))).toBe(example);
   });
 });

@@ -46,6 +46,10 @@ async function doTheMainJob(url: string, name = "echo") {
   );
   expect((await owner.api.listTasks()).items).toMatchObject([{ state: "completed" }]);
   await readDocuments(owner);
+
+  const link = await owner.api.createChatLink({ params: { id: key.id } });
+  for (const path of ["", "/assets/chat.js", "/assets/chat.css"])
+    expect([path, (await fetch(link.url + path)).status]).toEqual([path, 200]);
 }
 
 /** Documents are read by a second program, with files of its own, which each kind of install must find. */
