@@ -13,14 +13,16 @@ export function History({ messages, taskId }: { messages: Message[]; taskId: str
   if (messages.length === 0) return null;
   return (
     <Disclosure summary={`Sent with ${plural(messages.length, "earlier message")}`}>
-      {() =>
-        messages.map((message) => (
-          <div key={message.messageId} className="mb-2">
-            <p className="text-xs font-medium">{speakerOf(message)}</p>
-            <Parts parts={message.parts} taskId={taskId} verbatim />
-          </div>
-        ))
-      }
+      {() => (
+        <div className="my-2 space-y-2 border-l-2 pl-3">
+          {messages.map((message) => (
+            <div key={message.messageId}>
+              <p className="text-xs font-medium">{speakerOf(message)}</p>
+              <Parts parts={message.parts} taskId={taskId} verbatim />
+            </div>
+          ))}
+        </div>
+      )}
     </Disclosure>
   );
 }
