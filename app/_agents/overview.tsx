@@ -21,7 +21,7 @@ import { Publication } from "./publication";
 export function AgentOverview() {
   const agent = useAgent();
   const { canEdit } = useSession();
-  const chargesTokens = useChargesTokens(agent.runtime);
+  const chargesTokens = useChargesTokens(agent.runtime, agent.models);
   const tasks = useRead("listTasks", { query: { agentId: agent.id, limit: 8 } });
 
   return (

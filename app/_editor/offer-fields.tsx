@@ -54,10 +54,12 @@ export function SkillFields() {
 
 export function PriceFields() {
   const amount = { codec: codecs.dollars, inputMode: "decimal" } as const;
-  const [kind, name] = useWatch<AgentForm, ["runtime.kind", "runtime.name"]>({
-    name: ["runtime.kind", "runtime.name"],
+  const [kind, name, models] = useWatch<AgentForm, ["runtime.kind", "runtime.name", "models"]>({
+    name: ["runtime.kind", "runtime.name", "models"],
   });
-  const hint = useChargesTokens({ kind, name }) ? undefined : "Never charged: this agent reports no tokens.";
+  const hint = useChargesTokens({ kind, name }, models)
+    ? undefined
+    : "Never charged: this agent reports no tokens.";
   return (
     <Card title="Price" description="In US dollars, charged against each key's budget.">
       <FieldRow>
@@ -76,6 +78,15 @@ export function PriceFields() {
         />
       </FieldRow>
       {kind === "model" && <ModelCost />}
+      {kind !== "model" && !!models?.length && (
+        <TextField
+          name="maxOutputTokens"
+          label="Most output tokens"
+          inputMode="numeric"
+          codec={codecs.number}
+          hint="In one model call. Their price is held while it runs."
+        />
+      )}
     </Card>
   );
 }
