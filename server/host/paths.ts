@@ -1,20 +1,10 @@
-/** The part of Berth that a path belongs to. `pages` is all the rest, which only Next.js can serve. */
-export type Area =
-  | "a2a"
-  | "chat"
-  | "connect"
-  | "hooks"
-  | "mcp"
-  | "models"
-  | "openai"
-  | "v1"
-  | "auth"
-  | "health"
-  | "ready"
-  | "metrics"
-  | "pages";
+const forCallers = ["a2a", "chat", "connect", "hooks", "mcp", "models", "openai"] as const;
+const apiAreas = [...forCallers, "v1", "auth", "health", "ready", "metrics"] as const;
 
-const areas = /^\/api\/(a2a|chat|connect|hooks|mcp|models|openai|v1|auth|health|ready|metrics)(?:[/?]|$)/;
+/** The part of Berth that a path belongs to. `pages` is all the rest, which only Next.js can serve. */
+export type Area = (typeof apiAreas)[number] | "pages";
+
+const areas = new RegExp(`^/api/(${apiAreas.join("|")})(?:[/?]|$)`);
 const rootCard = /^\/(?:\.well-known\/agent-card\.json|agent\.gc)\/?(?=\?|$)/;
 
 export const areaOf = (target: string) => (areas.exec(target)?.[1] ?? "pages") as Area;
