@@ -65,7 +65,7 @@ export function BudgetUse(budget: Budget) {
         {formatMicroUsd(budget.spentMicroUsd)}
         <span className="text-muted text-xs @max-lg:hidden">
           {` of ${formatMicroUsd(budget.amountMicroUsd)}`}
-          {budget.period === "month" && " this month"}
+          {budget.period === "month" && " a month"}
         </span>
       </p>
       <BudgetMeter {...budget} />

@@ -45,17 +45,19 @@ export function StatementCard({ customer }: { customer: Customer }) {
             options={monthsOf(customer)}
             onChange={(month) => filters.set({ month })}
           />
-          {Object.entries(downloads).map(([format, href]) => (
-            <a
-              key={format}
-              download={`statement-${customer.name}-${month}.${format.toLowerCase()}`}
-              href={href}
-              className={buttonClass({})}
-            >
-              <Download />
-              {format}
-            </a>
-          ))}
+          <div className="flex gap-2">
+            {Object.entries(downloads).map(([format, href]) => (
+              <a
+                key={format}
+                download={`statement-${customer.name}-${month}.${format.toLowerCase()}`}
+                href={href}
+                className={buttonClass({})}
+              >
+                <Download />
+                {format}
+              </a>
+            ))}
+          </div>
         </>
       }
     >

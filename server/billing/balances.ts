@@ -2,22 +2,10 @@ import type { BudgetInput } from "@/lib/contracts/budgets";
 import { formatMicroUsd } from "@/lib/money";
 import type { Tx } from "../core/database";
 import { violates } from "../core/database-errors";
-import { findKeyBudgets, leastLeft, type Budget } from "./budgets";
+import type { Budget } from "./budgets";
 
 /** The database refused a write because it would have taken a key or a customer past its budget. */
 export const isOverBudget = (error: unknown) => violates(error, "within_budget");
-
-/** The figures for life. */
-export const readBalance = (
-  row: { budget: bigint | null; period: string; spent: bigint; held: bigint } | null,
-) => ({
-  budgetMicroUsd: row?.budget == null || row.period !== "lifetime" ? null : Number(row.budget),
-  spentMicroUsd: Number(row?.spent ?? 0),
-  heldMicroUsd: Number(row?.held ?? 0),
-});
-
-/** What the key may yet hold or spend. It may be less a moment later. */
-export const findBudgetLeft = async (tx: Tx, keyId: string) => leastLeft(await findKeyBudgets(tx, keyId));
 
 const columnsOf = (budget: BudgetInput | null) => ({
   budget: budget?.amountMicroUsd ?? null,
@@ -49,9 +37,12 @@ export const setCustomerBudget = (tx: Tx, customerId: string, budget: BudgetInpu
 export const isSameBudget = (a: BudgetInput | null, b: BudgetInput | null) =>
   a?.amountMicroUsd === b?.amountMicroUsd && a?.period === b?.period;
 
+export const lifetimeAmountOf = (budget: BudgetInput | null) =>
+  budget?.period === "lifetime" ? budget.amountMicroUsd : null;
+
 /** For the audit log. */
 export const budgetSettings = (budget: BudgetInput | null) => ({
-  budgetMicroUsd: budget?.period === "lifetime" ? budget.amountMicroUsd : null,
+  budgetMicroUsd: lifetimeAmountOf(budget),
   monthlyBudgetMicroUsd: budget?.period === "month" ? budget.amountMicroUsd : null,
 });
 

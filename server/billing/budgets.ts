@@ -19,12 +19,13 @@ export interface Budget extends BudgetInput {
 
 /**
  * A relation with a row for each key and customer:
- * `(key_id, customer_id, budget, period, month, month_spent, spent, held, remaining, renews_at)`.
+ * `(key_id, customer_id, budget, period, month, month_spent, lifetime_spent, spent, held, remaining, renews_at)`.
  * `spent` is that of the budget's period, and `month` reads like 2030-01. A month in which nothing has been
  * booked yet counts as empty, which is why no job has to turn it.
  */
 export const currentBalances = Prisma.sql`(
-  SELECT key_id, customer_id, budget, period, to_char(m.start, 'YYYY-MM') AS month, s.month_spent, p.spent, held,
+  SELECT key_id, customer_id, budget, period, to_char(m.start, 'YYYY-MM') AS month, s.month_spent,
+    b.spent AS lifetime_spent, p.spent, held,
     CASE WHEN budget IS NOT NULL THEN greatest(budget - greatest(p.spent, 0) - held, 0) END AS remaining,
     CASE period WHEN 'month' THEN m.start + interval '1 month' END AS renews_at
   FROM balances b,
@@ -40,6 +41,7 @@ interface CurrentBalanceRow {
   period: Period;
   month: string;
   month_spent: bigint;
+  lifetime_spent: bigint;
   spent: bigint;
   held: bigint;
   remaining: bigint | null;
@@ -66,7 +68,13 @@ export async function findCurrentBalances(tx: Tx, ids: string[]) {
   return new Map(
     rows.map((row) => [
       row.key_id ?? row.customer_id,
-      { budget: budgetOf(row), month: row.month, monthSpentMicroUsd: Number(row.month_spent) },
+      {
+        budget: budgetOf(row),
+        spentMicroUsd: Number(row.lifetime_spent),
+        heldMicroUsd: Number(row.held),
+        month: row.month,
+        monthSpentMicroUsd: Number(row.month_spent),
+      },
     ]),
   );
 }

@@ -3,11 +3,13 @@ import { v7 as uuid } from "uuid";
 import { Prisma } from "../core/database";
 import { heldBy, type Account } from "./account";
 
-/** What takes the books from one state of a task's account to a later one. */
+/** What takes the books from one state of a task's account to a later one, if anything does. */
 export function postingOf(before: Account, after: Account) {
   const rows = after.entries.slice(before.entries.length);
+  const held = heldBy(after) - heldBy(before);
+  if (held === 0 && rows.length === 0) return undefined;
   return {
-    held: heldBy(after) - heldBy(before),
+    held,
     spent: rows.reduce((sum, { amount }) => sum + amount, 0),
     rows: rows.map((row) => ({ id: uuid(), ...row })),
   };
@@ -25,12 +27,13 @@ export function postingOf(before: Account, after: Account) {
  */
 export const bookPostings = Prisma.sql`
   movements AS (
-    SELECT payer_id, sum(p.held) AS held, sum(p.spent) AS spent, bool_or(p.held + p.spent > 0) AS takes
-    FROM applied a, jsonb_to_record(a.posting) AS p (held bigint, spent bigint, rows jsonb),
-      unnest(ARRAY[a.key_id, a.billed_to]) AS payer_id
-    -- Even a free row is on a statement.
-    WHERE payer_id IS NOT NULL AND (p.held <> 0 OR p.spent <> 0 OR (payer_id = a.billed_to AND p.rows <> '[]'))
-    GROUP BY payer_id
+    SELECT payer_id, sum(held)::bigint AS held, sum(spent)::bigint AS spent, bool_or(held + spent > 0) AS takes
+    FROM (
+      SELECT unnest(array_remove(ARRAY[key_id, billed_to], NULL)) AS payer_id,
+        (posting -> 'held')::bigint AS held, (posting -> 'spent')::bigint AS spent
+      -- Even a free row is on a statement.
+      FROM applied WHERE posting IS NOT NULL AND (billed_to IS NOT NULL OR NOT posting @> '{"held": 0, "spent": 0}')
+    ) shares GROUP BY payer_id
   ),
   locked AS (
     SELECT id, month FROM balances

@@ -1,7 +1,6 @@
 import type { CustomerQuery } from "@/lib/contracts/customers";
 import { noSuch, type Actor } from "../accounts/actor";
 import { activeKeys } from "../agents/active-keys";
-import { readBalance } from "../billing/balances";
 import { findCurrentBalances } from "../billing/budgets";
 import type { Prisma, Tx } from "../core/database";
 import { invalid } from "../core/errors";
@@ -10,15 +9,15 @@ import { newestFirst, toPage } from "../core/paging";
 async function findCustomers(tx: Tx, args: Pick<Prisma.CustomerFindManyArgs, "where" | "orderBy" | "take">) {
   const rows = await tx.customer.findMany({
     ...args,
-    include: { balance: true, _count: { select: { keys: { where: activeKeys() } } } },
+    include: { _count: { select: { keys: { where: activeKeys() } } } },
   });
   const balances = await findCurrentBalances(
     tx,
     rows.map(({ id }) => id),
   );
-  return rows.flatMap(({ balance, _count, ...row }) => {
+  return rows.flatMap(({ _count, ...row }) => {
     const current = balances.get(row.id);
-    return current ? { ...row, ...readBalance(balance), ...current, activeKeys: _count.keys } : [];
+    return current ? { ...row, ...current, activeKeys: _count.keys } : [];
   });
 }
 

@@ -2,7 +2,13 @@
 import type { BudgetInput } from "@/lib/contracts/budgets";
 import type { KeyChange } from "@/lib/contracts/keys";
 import type { Actor } from "../accounts/actor";
-import { isOverBudget, isSameBudget, setKeyBudget, usedUpWarnings } from "../billing/balances";
+import {
+  isOverBudget,
+  isSameBudget,
+  lifetimeAmountOf,
+  setKeyBudget,
+  usedUpWarnings,
+} from "../billing/balances";
 import { findKeyBudgets } from "../billing/budgets";
 import type { Tx } from "../core/database";
 import { invalid } from "../core/errors";
@@ -22,10 +28,9 @@ interface Billed {
  * the key that it read sends both fields, and the one that it changed counts.
  */
 function wantedBudget({ budget, budgetMicroUsd: amountMicroUsd }: Billing, now: BudgetInput | null) {
-  const lifetimeOf = (each: BudgetInput | null) => (each?.period === "lifetime" ? each.amountMicroUsd : null);
-  const setsLifetime = amountMicroUsd !== undefined && amountMicroUsd !== lifetimeOf(now);
+  const setsLifetime = amountMicroUsd !== undefined && amountMicroUsd !== lifetimeAmountOf(now);
   if (budget !== undefined && !isSameBudget(budget, now)) {
-    if (setsLifetime && amountMicroUsd !== lifetimeOf(budget))
+    if (setsLifetime && amountMicroUsd !== lifetimeAmountOf(budget))
       throw invalid("budgetMicroUsd", "Must be left out when budget is given: a key has one budget");
     return { field: "budget.amountMicroUsd", budget };
   }

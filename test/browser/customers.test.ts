@@ -51,6 +51,6 @@ test("an owner adds a customer, gives it a key, reads its statement, and is warn
   await field(dialog(page), "Renews").selectOption("Every month");
   await submit(page, "Save", { Budget: "2" });
   await gone(dialog(page));
-  await sees(row(page, "Shop"), "of $2.00 this month");
+  await sees(row(page, "Shop"), "of $2.00 a month");
   expect(await owner.api.getKey({ params: key })).toMatchObject({ customerId: null });
 });
