@@ -108,7 +108,7 @@ function NavLink({
       href={href}
       aria-current={current ? "page" : undefined}
       className={clsx(
-        "relative flex items-center rounded-md font-medium -outline-offset-2 max-lg:flex-1 max-lg:flex-col max-lg:justify-center max-lg:gap-1 max-lg:text-xs lg:h-8.5 lg:gap-2.5 lg:px-2.5",
+        "relative flex items-center rounded-md font-medium -outline-offset-2 max-lg:flex-auto max-lg:flex-col max-lg:justify-center max-lg:gap-1 max-lg:text-xs lg:h-8.5 lg:gap-2.5 lg:px-2.5",
         current ? "text-accent lg:bg-accent-wash" : "text-soft hover:bg-hover hover:text-ink",
       )}
     >

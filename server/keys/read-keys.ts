@@ -1,6 +1,6 @@
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
-import { readBalance } from "../billing/balances";
+import { lifetimeAmountOf } from "../billing/balances";
 import { findCurrentBalances } from "../billing/budgets";
 import type { Core } from "../core/core";
 import type { Prisma, Tx } from "../core/database";
@@ -8,7 +8,8 @@ import { newestFirst, toPage } from "../core/paging";
 import { isAhead } from "../signing/key-validity";
 import { statusOf } from "./key-status";
 
-const include = { balance: true, trustedIssuer: true, customer: { select: { name: true } } } as const;
+/** Prisma reads relations all at once, and node-postgres warns of a third query on one connection. */
+const include = { trustedIssuer: true, customer: { select: { name: true } } } as const;
 
 const ifAhead = (time: Date | null) => (isAhead(time) ? time : null);
 
@@ -18,15 +19,20 @@ async function findKeys(db: Tx, args: Pick<Prisma.KeyFindManyArgs, "where" | "or
     db,
     rows.map(({ id }) => id),
   );
-  return rows.map((row) => ({
-    ...row,
-    ...readBalance(row.balance),
-    budget: balances.get(row.id)?.budget ?? null,
-    customerName: row.customer?.name ?? null,
-    status: statusOf(row),
-    previousSecretExpiresAt: ifAhead(row.previousSecretExpiresAt),
-    inspectUntil: ifAhead(row.inspectUntil),
-  }));
+  return rows.map((row) => {
+    const { budget = null, spentMicroUsd = 0, heldMicroUsd = 0 } = balances.get(row.id) ?? {};
+    return {
+      ...row,
+      budget,
+      budgetMicroUsd: lifetimeAmountOf(budget),
+      spentMicroUsd,
+      heldMicroUsd,
+      customerName: row.customer?.name ?? null,
+      status: statusOf(row),
+      previousSecretExpiresAt: ifAhead(row.previousSecretExpiresAt),
+      inspectUntil: ifAhead(row.inspectUntil),
+    };
+  });
 }
 
 export const getKey = async (db: Tx, { workspaceId }: Actor, id: string) =>

@@ -5,7 +5,7 @@ import { isDeadlock } from "../core/database-errors";
 import { TaskChange } from "./change";
 import type { ExtraWrite } from "./engine";
 import type { Feed } from "./feed";
-import { commitChanges, encodeCommit, type Commit } from "./sql/commit-changes";
+import { commitChanges, encodeCommit, type Commit, type EncodedCommit } from "./sql/commit-changes";
 import { loadTasks, type TaskRef } from "./sql/load-tasks";
 import type { Replica } from "./sql/notices";
 import type { Task } from "./task";
@@ -29,9 +29,9 @@ export interface Store {
 }
 
 export function createStore({ db }: Core, replica: Replica, feed: Feed): Store {
-  const commitShared = batched((commits: string[]) => commitChanges(db, replica, commits), {
+  const commitShared = batched((commits: EncodedCommit[]) => commitChanges(db, replica, commits), {
     capacity: 2 ** 20,
-    weigh: (commit) => commit.length,
+    weigh: ({ json }) => json.length,
   });
 
   async function commitWithin(tx: Tx, commit: Commit, extraWrite?: ExtraWrite): Promise<boolean> {

@@ -1,7 +1,8 @@
 /** The engine alone, on a real database, with a runtime whose every move the test makes. */
 import { randomUUID } from "node:crypto";
 import { agentSpec } from "@/lib/contracts/agent-spec";
-import { readBalance, setKeyBudget } from "@/server/billing/balances";
+import { setKeyBudget } from "@/server/billing/balances";
+import { findCurrentBalances } from "@/server/billing/budgets";
 import type { Core } from "@/server/core/core";
 import { createEngine } from "@/server/tasks/create-engine";
 import type { Engine, SendRequest } from "@/server/tasks/engine";
@@ -188,7 +189,7 @@ export async function seedCaller(core: Core, { budget = null, inWorkspace = unde
         timeoutMs: 30_000,
       }),
     setBudget: (amountMicroUsd: number) => setKeyBudget(db, keyId, { amountMicroUsd, period: "lifetime" }),
-    balance: async () => readBalance(await db.balance.findUnique({ where: { keyId } })),
+    balance: async () => (await findCurrentBalances(db, [keyId])).get(keyId),
     /** The task's ledger rows, each as its idempotency key less the task's id, and its amount. */
     async ledger(task: Task) {
       const rows = await db.ledgerEntry.findMany({

@@ -20,17 +20,22 @@ export interface Commit {
 }
 
 /** A commit as the statement reads it: one JSON object. */
-export const encodeCommit = ({ change, leased = false, fingerprints = [] }: Commit) =>
-  JSON.stringify({
+export function encodeCommit({ change, leased = false, fingerprints = [] }: Commit) {
+  const posting = postingOf(change.before.account, change.task.account);
+  const json = JSON.stringify({
     task: rowOf(change),
     from_seq: change.before.seq,
     leased,
     at: change.at,
     new_state: change.changesState,
     events: change.events.map(({ event }) => JSON.stringify(event)),
-    posting: postingOf(change.before.account, change.task.account),
+    posting,
     fingerprints,
   });
+  return { json, opens: change.before.seq === 0, books: posting !== undefined };
+}
+
+export type EncodedCommit = ReturnType<typeof encodeCommit>;
 
 /** An expression for `task_events.format`. It fails the statement if the store's format is no longer this one. */
 export const checkedFormat = Prisma.raw(`stored_format(${storedFormat})`);
@@ -56,21 +61,32 @@ const list = (columns: string[], expressions: Record<string, string>) =>
 const update = Prisma.raw(`(${changingColumns}) = (${list(changingColumns, updated)})`);
 const insert = Prisma.raw(`(${allColumns}) SELECT ${list(allColumns, inserted)}`);
 
+const openTasks = Prisma.sql`
+  opened AS (INSERT INTO tasks ${insert} FROM changes c WHERE from_seq = 0),
+  counted AS (
+    INSERT INTO task_counts AS n (key_id, visible)
+    SELECT key_id, count(*) FROM applied WHERE from_seq = 0 AND NOT hidden GROUP BY key_id ORDER BY key_id
+    ON CONFLICT (key_id) DO UPDATE SET visible = n.visible + excluded.visible
+  )`;
+
 /**
  * The engine's one write. For each commit it makes or updates the task's row, appends its events, books
  * its money and tells the other replicas. A commit is skipped, and gets false, if its task has moved on
  * since the change was begun or its lease has run out, and a new task if its agent is paused.
  */
-export async function commitChanges(tx: Tx, replica: Replica, commits: string[]): Promise<boolean[]> {
+export async function commitChanges(tx: Tx, replica: Replica, commits: EncodedCommit[]): Promise<boolean[]> {
+  // A part of the statement takes time to set up even when it has no rows, so one that no commit needs is left out.
+  const opens = commits.some((commit) => commit.opens);
+  const books = commits.some((commit) => commit.books);
   const [row] = await tx.$queryRaw<{ applied: number[] }[]>`
-    -- prepare: commit-changes
+    -- prepare: commit-changes${Prisma.raw(`${opens ? "+open" : ""}${books ? "+book" : ""}`)}
     WITH changes AS (
       SELECT (task).*, from_seq, leased, at, new_state, events, posting, fingerprints, ordinality,
         CASE WHEN from_seq > 0 THEN NULL
           WHEN (task).parent_id IS NULL THEN (SELECT customer_id FROM keys WHERE id = (task).key_id)
           ELSE (SELECT customer_id FROM tasks WHERE id = (task).parent_id)
         END AS new_customer_id
-      FROM ROWS FROM (jsonb_to_recordset(${`[${commits.join(",")}]`}::jsonb) AS (
+      FROM ROWS FROM (jsonb_to_recordset(${`[${commits.map(({ json }) => json).join(",")}]`}::jsonb) AS (
         task tasks, from_seq int, leased boolean, at timestamptz, new_state boolean,
         events jsonb, posting jsonb, fingerprints jsonb
       )) WITH ORDINALITY
@@ -83,7 +99,6 @@ export async function commitChanges(tx: Tx, replica: Replica, commits: string[])
         AND t.id = ANY (ARRAY(SELECT id FROM changes WHERE from_seq > 0))
       RETURNING c.ordinality, t.customer_id
     ),
-    opened AS (INSERT INTO tasks ${insert} FROM changes c WHERE from_seq = 0),
     applied AS (
       SELECT c.*, coalesce(u.customer_id, c.new_customer_id) AS billed_to
       FROM changes c LEFT JOIN updated u USING (ordinality) WHERE from_seq = 0 OR u.ordinality IS NOT NULL
@@ -93,12 +108,8 @@ export async function commitChanges(tx: Tx, replica: Replica, commits: string[])
       SELECT a.id, a.from_seq + e.place, a.at, e.body, ${checkedFormat}
       FROM applied a, jsonb_array_elements_text(a.events) WITH ORDINALITY AS e (body, place)
     ),
-    counted AS (
-      INSERT INTO task_counts AS n (key_id, visible)
-      SELECT key_id, count(*) FROM applied WHERE from_seq = 0 AND NOT hidden GROUP BY key_id ORDER BY key_id
-      ON CONFLICT (key_id) DO UPDATE SET visible = n.visible + excluded.visible
-    ),
-    ${bookPostings},
+    ${opens ? Prisma.sql`${openTasks},` : Prisma.empty}
+    ${books ? Prisma.sql`${bookPostings},` : Prisma.empty}
     remembered AS (
       INSERT INTO sends (fingerprint, content_hash, conversation, task_id)
       SELECT f.fingerprint, f."contentHash", f.conversation, a.id

@@ -117,12 +117,18 @@ const promises = {
 
 /** Whether the step may call its model. */
 async function beginCall(job) {
-  if (!job.began) await job.step.emit(reserve, { type: "text", text: "Ha" });
+  if (job.began) return true;
+  const claim = async () => (await core.db.task.findUnique({ where: { id: job.real.origin.id } })).claimSeq;
+  const claimed = await claim();
+  await job.step.emit(reserve, { type: "text", text: "Ha" });
   // A step that is refused its hold is closed a moment before it is aborted.
   await new Promise(setImmediate);
   job.began = !job.step.signal.aborted;
-  if (!job.began) job.step = undefined;
-  return job.began;
+  if (job.began) return true;
+  job.step = undefined;
+  // Or the release of its price would race the next task's hold.
+  await eventually(async () => (await claim()) !== claimed, { everyMs: 2 });
+  return false;
 }
 
 async function endCall(job, type) {
