@@ -20,7 +20,11 @@ export function ConnectorTokens({ agentId, isConnected }: { agentId: string; isC
   const api = useApi();
   const { canEdit } = useSession();
   const params = { id: agentId };
-  const query = usePages("listConnectorTokens", { params });
+  const query = usePages(
+    "listConnectorTokens",
+    { params },
+    { refetchInterval: isConnected ? 5000 : undefined },
+  );
   const [token, setToken] = useState<string>();
   if (!isConnected && !query.data?.length) return null;
 

@@ -21,7 +21,7 @@ async function auditJob(job: Job, client: Caller, books): Promise<string[]> {
 
   const { net, pricesPaid, children, childrenCompleted } = books.get(job.taskId);
   const completed = task.status.state === "TASK_STATE_COMPLETED";
-  const calls = /^(ask|delegate)/.test(job.prompt) ? 2 : 1;
+  const calls = job.isConnected ? 0 : /^(ask|delegate)/.test(job.prompt) ? 2 : 1;
   const due = prices.perTask + calls * callCost + childrenCompleted * (prices.perTask + callCost);
   return [
     ...job.problems,

@@ -33,6 +33,8 @@ const isOver = (state: string) => !/SUBMITTED|WORKING/.test(state);
 export interface Job {
   prompt: string;
   onCrash: "fail" | "resume";
+  /** Its agent is a module in a connector, rather than a model. */
+  isConnected: boolean;
   /** Set once Berth has acknowledged the task. */
   taskId?: string;
   /** The state and the text that the caller was shown last. */

@@ -10,11 +10,14 @@ import { query } from "../support/postgres";
 import { audit, tally } from "./audit";
 import { createCallers, script, type Job } from "./callers";
 import { startCluster } from "./cluster";
+import { connectorFaults, gentleFaults, startConnectors } from "./connectors";
 
 const concurrentCallers = 24;
 const styles = ["stream", "block", "stream", "poll", "ask", "delegate", "cancel", "file", "stream"];
 const planned = "rolling restart";
-const allKinds = ["kill -9", "freeze", "cut connections", "database restart", "database crash", planned];
+const gentle = [planned, ...gentleFaults];
+const serverKinds = ["kill -9", "freeze", "cut connections", "database restart", "database crash", planned];
+export const allKinds = [...serverKinds, ...connectorFaults];
 
 /** Every kind comes once before any comes again. The seed settles their order, their victims and their spacing. */
 function planFaults(seed: number, count: number, kinds: string[]) {
@@ -35,9 +38,9 @@ async function issueKey(owner, runtime, onCrash) {
 }
 
 /** Keeps callers busy until there have been at least this many tasks and faults, and then audits the result. */
-export async function runChaos({ seed, tasks, faults, kinds = allKinds, say = (_line: string) => {} }) {
+export async function runChaos({ seed, tasks, faults, kinds = serverKinds, say = (_line: string) => {} }) {
   // Where no worker is meant to be lost, a slow machine must not lose one either.
-  const leaseSeconds = kinds.every((kind) => kind === planned) ? 15 : 3;
+  const leaseSeconds = kinds.every((kind) => gentle.includes(kind)) ? 15 : 3;
   const cluster = await startCluster(leaseSeconds);
   const model = await startModelServer(script);
   const owner = await signUp(cluster.urls[0]);
@@ -46,8 +49,14 @@ export async function runChaos({ seed, tasks, faults, kinds = allKinds, say = (_
     fail: await issueKey(owner, runtime, "fail"),
     resume: await issueKey(owner, runtime, "resume"),
   };
+  const hasConnectors = kinds.some((kind) => connectorFaults.includes(kind));
+  const connectors = hasConnectors ? await startConnectors(owner, cluster.urls, leaseSeconds) : undefined;
   let picks = 0;
-  const clientFor = (job: Job) => caller(keys[job.onCrash], cluster.urls[picks++ % cluster.urls.length]);
+  const clientFor = (job: Job) =>
+    caller(
+      (job.isConnected ? connectors.keys : keys)[job.onCrash],
+      cluster.urls[picks++ % cluster.urls.length],
+    );
   const callers = createCallers(clientFor);
 
   const violence = [];
@@ -59,7 +68,8 @@ export async function runChaos({ seed, tasks, faults, kinds = allKinds, say = (_
     while (!calm || jobs.length < tasks) {
       const style = styles[jobs.length % styles.length];
       const onCrash = jobs.length % 2 ? "resume" : "fail";
-      const job: Job = { prompt: `${style} ${jobs.length}`, onCrash, resumes: 0, problems: [] };
+      const isConnected = hasConnectors && /stream|block|poll|cancel/.test(style) && jobs.length % 5 < 2;
+      const job: Job = { prompt: `${style} ${jobs.length}`, onCrash, isConnected, resumes: 0, problems: [] };
       jobs.push(job);
       await callers[style](job).catch((error) => job.problems.push(error.message));
     }
@@ -72,8 +82,8 @@ export async function runChaos({ seed, tasks, faults, kinds = allKinds, say = (_
       await eventually(() => jobs.length >= (tasks * index) / faults, { timeoutMs: 300_000 });
       say(`Fault ${index + 1} of ${faults}, after ${jobs.length} tasks: ${kind}`);
       const from = Date.now();
-      await cluster.faults[kind](replica);
-      if (kind !== planned) violence.push({ from, to: Date.now() });
+      await { ...cluster.faults, ...connectors?.faults }[kind](replica);
+      if (!gentle.includes(kind)) violence.push({ from, to: Date.now() });
     }
   }
 
@@ -89,6 +99,7 @@ export async function runChaos({ seed, tasks, faults, kinds = allKinds, say = (_
       violence,
       clientFor,
     });
+    const ofConnectors = connectors?.audit(jobs);
     const column = async (sql: string) =>
       (await query(cluster.store.DATABASE_URL, sql)).map(({ name }) => name);
     return {
@@ -100,11 +111,13 @@ export async function runChaos({ seed, tasks, faults, kinds = allKinds, say = (_
         .length,
       resumed,
       modelCalls: model.requests.length,
+      onces: ofConnectors?.onces,
       resumedStreams: jobs.filter(({ resumes }) => resumes > 0).length,
       breaches: [
         ...cluster.dead().map((replica) => `A replica died by itself: ${replica.output().slice(-1000)}`),
         ...cluster.errors(),
         ...breaches,
+        ...(ofConnectors?.breaches ?? []),
       ],
     };
   } finally {

@@ -1,14 +1,22 @@
-// npm run chaos -- [--seed 1] [--tasks 20000] [--faults 200]
+// npm run chaos -- [--seed 1] [--tasks 20000] [--faults 200] [--only connector]
 import { parseArgs } from "node:util";
-import { runChaos } from "./chaos";
+import { allKinds, runChaos } from "./chaos";
 
 const option = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
-const { values } = parseArgs({ options: { seed: option(1), tasks: option(20000), faults: option(200) } });
+const { values } = parseArgs({
+  options: {
+    seed: option(1),
+    tasks: option(20000),
+    faults: option(200),
+    only: { type: "string", default: "" },
+  },
+});
 
 const { breaches, ...report } = await runChaos({
   seed: Number(values.seed),
   tasks: Number(values.tasks),
   faults: Number(values.faults),
+  kinds: allKinds.filter((kind) => kind.includes(values.only)),
   say: console.log,
 });
 console.log(report);

@@ -6,9 +6,8 @@ import { join } from "node:path";
 import type { Presence } from "@/server/agents/connectors";
 import { Connector } from "@/server/cli/connect/connector";
 import { socketUrls } from "@/server/cli/connect/dial";
-import { pump, type Program } from "@/server/cli/connect/program";
+import { startModule, type Program } from "@/server/cli/connect/program";
 import { profileOfModule } from "@/server/runtimes/module/load-module";
-import { runModule } from "@/server/runtimes/module/run-module";
 import type { AgentModule } from "@/server/runtimes/module/turn";
 import { eventually, launchBerth, tempDir } from "./berth";
 import { onCleanUp } from "./cleanup";
@@ -34,8 +33,12 @@ export async function connectedAgent(owner: Owner, runtime = {}, agentFields = {
 }
 
 /** `berth connect` as a real process. It resolves once Berth has taken it in. */
-export async function spawnConnector(url: string, token: string, ...args: string[]) {
-  const connector = await launchBerth(["connect", ...args], { BERTH_URL: url, BERTH_CONNECTOR_TOKEN: token });
+export async function spawnConnector(url: string, token: string, args: string[], settings = {}) {
+  const connector = await launchBerth(["connect", ...args], {
+    ...settings,
+    BERTH_URL: url,
+    BERTH_CONNECTOR_TOKEN: token,
+  });
   const connections = () => connector.output().split("Connected to").length - 1;
   await eventually(() => connections() > 0 || connector.child.exitCode !== null, { timeoutMs: 120_000 });
   if (connections() === 0) throw new Error(`The connector exited:\n${connector.output()}`);
@@ -64,23 +67,26 @@ export const presenceOf = ({ id: tokenId, agentId }: { id: string; agentId: stri
 });
 
 /** A module as a program in this very process, so that a test can hold it at any line. */
-export function programOf(module: Partial<AgentModule>, version = "test"): Program {
+export function programOf(module: Partial<AgentModule>, version = "test", file?: string): Program {
   const whole = { description: "", run() {}, ...module } as AgentModule;
   return {
     code: { kind: "module", source: "inline", version, profile: profileOfModule(whole) },
     files: [],
-    start: (start, { hear }) => pump((signal) => runModule(whole, start, signal), hear),
+    start: (start, listener) => startModule(whole, start, listener, file),
     retire() {},
   };
 }
 
 /** A network between a connector and Berth, which the test can cut, or point at another replica. */
-export async function startLine(berthUrl: string) {
+export async function startLine(berthUrl: string | (() => string)) {
   const sockets = new Set<Socket>();
-  let target: string | undefined = berthUrl;
+  let target: typeof berthUrl | undefined = berthUrl;
+  let connections = 0;
   const server = createServer({ noDelay: true }, (client) => {
     if (!target) return client.resetAndDestroy();
-    const upstream = connect({ port: Number(new URL(target).port), host: "127.0.0.1", noDelay: true });
+    const { port } = new URL(typeof target === "string" ? target : target());
+    connections++;
+    const upstream = connect({ port: Number(port), host: "127.0.0.1", noDelay: true });
     for (const [from, to] of [
       [client, upstream],
       [upstream, client],
@@ -99,6 +105,7 @@ export async function startLine(berthUrl: string) {
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     cut,
+    connections: () => connections,
     /** Where new connections go. With nothing, they are refused. */
     leadTo: (url?: string) => void (target = url),
     /** Nothing more passes on the open connections, and neither end is told. */
@@ -114,7 +121,7 @@ export async function startConnector(url: string, token: string, program: Progra
     program,
   );
   const ended = connector.run().catch((error) => error);
-  onCleanUp(() => connector.leave());
+  onCleanUp(() => connector.hangUp());
   const connections = () => events.filter((event) => event === "connected").length;
   await eventually(() => connections() > 0);
   return { connections, ended, use: (next: Program) => connector.use(next), leave: () => connector.leave() };

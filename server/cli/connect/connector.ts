@@ -41,8 +41,9 @@ export class Connector implements Outlet {
     private program: Program,
   ) {}
 
-  get maxBytes(): number {
-    return this.welcome?.maxBytes ?? 0;
+  /** Until Berth has stated its own, they serve only to pace the dialling. */
+  get limits() {
+    return this.welcome ?? { leaseSeconds: 30, drainSeconds: 0, maxBytes: 0 };
   }
 
   /** Resolves once it has left. Throws if Berth refuses it for good. */
@@ -51,7 +52,7 @@ export class Connector implements Outlet {
     let { urls } = this.options;
     let lastProblem: string | undefined;
     for (let waitMs = 0; !this.isOver();) {
-      const leaseSeconds = this.welcome?.leaseSeconds ?? 30;
+      const { leaseSeconds } = this.limits;
       try {
         const wire = await dial(urls, token, Math.max(2000, (leaseSeconds * 1000) / 3));
         urls = [wire.url];
@@ -83,12 +84,12 @@ export class Connector implements Outlet {
 
   /** Takes no more turns. Those that it has get as long as a replica's do to reach the end of a step. */
   leave(): void {
-    const seconds = this.welcome?.drainSeconds ?? 0;
+    const seconds = this.limits.drainSeconds;
     this.isLeaving = true;
     this.tell({ type: "status", status: this.status });
     if (this.journals.size > 0)
       this.options.report("leaving", `Finishing ${this.journals.size} running, for up to ${seconds} s.`);
-    setTimeout(() => this.hangUp(), seconds * 1000);
+    setTimeout(() => this.hangUp(), seconds * 1000).unref();
   }
 
   send(frame: string): void {
@@ -117,11 +118,12 @@ export class Connector implements Outlet {
     return error.isFromBerth || !this.welcome;
   }
 
-  private hangUp(): void {
+  /** Leaves now. The turns that it still has count as crashed. */
+  hangUp(): void {
     const socket = this.wire?.socket;
     this.hasHungUp = true;
     socket?.close(closeCodes.done);
-    setTimeout(() => socket?.terminate(), 2000);
+    setTimeout(() => socket?.terminate(), 2000).unref();
   }
 
   /** Until the socket closes. True if Berth took the connector in. */

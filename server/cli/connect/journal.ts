@@ -1,10 +1,10 @@
-import type { RunId } from "../../runtimes/connected/protocol";
+import type { RunId, Welcome } from "../../runtimes/connected/protocol";
 import type { Answer, RunStart } from "../../runtimes/module/protocol";
 import type { Program, Running, Said } from "./program";
 
 /** Where a run's frames go. One that is sent while there is no socket is dropped. */
 export interface Outlet {
-  readonly maxBytes: number;
+  readonly limits: Pick<Welcome, "maxBytes" | "leaseSeconds">;
   send(frame: string): void;
   noteError(taskId: string, error: string): void;
 }
@@ -29,7 +29,11 @@ export class Journal {
     program: Program,
     private readonly outlet: Outlet,
   ) {
-    this.running = program.start(start, { hear: (said) => this.hear(said), crashed: () => this.crash() });
+    this.running = program.start(start, {
+      leaseSeconds: outlet.limits.leaseSeconds,
+      hear: (said) => this.hear(said),
+      crashed: () => this.crash(),
+    });
   }
 
   /** The socket is gone. Nothing more is sent until a replica asks for the run. */
@@ -61,7 +65,7 @@ export class Journal {
     if (error) this.outlet.noteError(this.id.taskId, error);
     if (callId !== undefined) this.openCalls.set(callId, this.position);
     const head = { type: "message", ...this.id, position: ++this.position };
-    const fits = Buffer.byteLength(json) <= this.outlet.maxBytes;
+    const fits = Buffer.byteLength(json) <= this.outlet.limits.maxBytes;
     this.add(fits ? `${JSON.stringify(head)}\n${json}` : JSON.stringify({ type: "oversized", ...this.id }));
   }
 
@@ -71,7 +75,8 @@ export class Journal {
 
   private add(frame: string): void {
     this.frames?.push(frame);
-    if ((this.keptChars += frame.length) > this.outlet.maxBytes * keptMessages) this.frames = undefined;
+    if ((this.keptChars += frame.length) > this.outlet.limits.maxBytes * keptMessages)
+      this.frames = undefined;
     if (this.isCaughtUp) this.outlet.send(frame);
   }
 }

@@ -14,7 +14,6 @@ import { isProblem } from "../../runtimes/remote/remote-error";
 import { remoteStep } from "../../runtimes/remote/remote-step";
 import type { RemoteTask } from "../../runtimes/remote/remote-task";
 import { waits } from "../../runtimes/remote/step";
-import type { StepInput } from "../../tasks/runtime";
 import { pump, type Ask, type Program } from "./program";
 
 /** Berth enforces its own limits. These only bound what this process reads. */
@@ -59,7 +58,7 @@ export async function findLocalServer(url: string): Promise<Program> {
     const headers = () => ask({ method: "headers" }).catch(() => ({}));
     const client = withFilesFetched(createClient(connection, remote, headers), ask);
     const limits = { ...waits, progressBytes: 2 ** 20 };
-    const input = { ...turn, agent: { spec: { inputModes: profile.inputModes } } } as unknown as StepInput;
+    const input = { ...turn, agent: { spec: { inputModes: profile.inputModes } } };
     try {
       for await (const event of remoteStep({ client, remote: localServer, input, signal, limits }))
         yield event.type === "complete" && !event.reply?.length ? { type: event.type } : event;

@@ -60,7 +60,7 @@ class Thread {
     const id = ++this.lastId;
     const post = (message: ToThread) => this.worker.postMessage(message);
     this.listeners.set(id, listener);
-    post({ type: "start", id, start });
+    post({ type: "start", id, start, leaseSeconds: listener.leaseSeconds });
     return {
       receive: (answer) => post({ type: "answer", id, answer }),
       stop: () => {

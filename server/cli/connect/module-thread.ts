@@ -6,12 +6,11 @@ import { parentPort, workerData } from "node:worker_threads";
 import { createLoader, loadModule } from "../../runtimes/module/load-module";
 import { describeThrown } from "../../runtimes/module/locate";
 import type { Answer, RunStart } from "../../runtimes/module/protocol";
-import { runModule } from "../../runtimes/module/run-module";
 import type { Profile } from "../../runtimes/runner";
-import { pump, type Running, type Said } from "./program";
+import { startModule, type Running, type Said } from "./program";
 
 export type ToThread =
-  | { type: "start"; id: number; start: RunStart }
+  | { type: "start"; id: number; start: RunStart; leaseSeconds: number }
   | { type: "answer"; id: number; answer: Answer }
   | { type: "stop"; id: number };
 
@@ -57,11 +56,8 @@ async function serve(): Promise<void> {
       runs.get(id)?.stop();
       return runs.delete(id);
     }
-    const begin = (signal: AbortSignal) => runModule(module, message.start, signal, file);
-    runs.set(
-      id,
-      pump(begin, (said) => post({ type: "said", id, said })),
-    );
+    const hear = (said: Said) => post({ type: "said", id, said });
+    runs.set(id, startModule(module, message.start, { hear, leaseSeconds: message.leaseSeconds }, file));
   });
 }
 

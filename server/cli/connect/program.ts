@@ -4,6 +4,8 @@ import { describeError } from "../../core/errors";
 import type { Code, OwnCall, OwnReplies } from "../../runtimes/connected/protocol";
 import { Rejection } from "../../runtimes/module/link";
 import type { Answer, Run, RunMessage, RunStart } from "../../runtimes/module/protocol";
+import { runModule } from "../../runtimes/module/run-module";
+import type { AgentModule, Turn } from "../../runtimes/module/turn";
 
 /** One message of a run, as JSON, with the little that the connector needs to know of it. */
 export interface Said {
@@ -14,6 +16,7 @@ export interface Said {
 }
 
 export interface Listener {
+  readonly leaseSeconds: number;
   hear(said: Said): void;
   /** The run is gone without a last message. */
   crashed(): void;
@@ -95,3 +98,34 @@ export function pump(begin: (signal: AbortSignal, ask: Ask) => Run, hear: Listen
     },
   };
 }
+
+/**
+ * A connector that was cut off or frozen may have lost its turn to another without knowing it. So a `once` begins
+ * only when Berth has just said that the turn is still this connector's, and its answer has not been long on the way.
+ */
+function fenced(once: Turn["once"], ask: Ask, leaseSeconds: number): Turn["once"] {
+  async function confirm(): Promise<void> {
+    const askedAt = Date.now();
+    await ask({ method: "sync" });
+    if (Date.now() - askedAt > leaseSeconds * 1000) await confirm();
+  }
+  return (name, fn) =>
+    typeof fn !== "function"
+      ? once(name, fn)
+      : once(name, async (context) => {
+          await confirm();
+          return await fn(context);
+        });
+}
+
+/** `file` is the module's own, by which errors are traced to the author's line. */
+export const startModule = (
+  module: AgentModule,
+  start: RunStart,
+  { hear, leaseSeconds }: Omit<Listener, "crashed">,
+  file?: string,
+): Running =>
+  pump((signal, ask) => {
+    const run = (turn: Turn) => module.run({ ...turn, once: fenced(turn.once, ask, leaseSeconds) });
+    return runModule({ ...module, options: module.options, run }, start, signal, file);
+  }, hear);

@@ -36,9 +36,10 @@ export async function watch(
     return changed;
   }
 
-  async function reload(): Promise<void> {
+  async function reload(isEdited: boolean): Promise<void> {
     const next = await load();
-    if (next.code.version === current.code.version && !problem) return next.retire();
+    // A file that was saved while it was being loaded has its new version already, and not yet its new code.
+    if (!isEdited && !problem && next.code.version === current.code.version) return next.retire();
     [current, problem] = [next, undefined];
     connector.use(next);
     report("loaded", `Loaded ${next.code.source} (${next.code.version}).`);
@@ -46,8 +47,9 @@ export async function watch(
 
   for (let triedAt = Date.now(); ; await sleep(pollMs)) {
     const isDue = (problem || current.files.length === 0) && Date.now() - triedAt > retryMs;
-    if (!(await hasChanged()) && !isDue) continue;
-    await reload().catch((error) => {
+    const isEdited = await hasChanged();
+    if (!isEdited && !isDue) continue;
+    await reload(isEdited).catch((error) => {
       if (describeError(error) === problem) return;
       problem = describeError(error);
       connector.setLoadError(problem);

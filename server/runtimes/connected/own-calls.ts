@@ -5,6 +5,7 @@ import { describeError } from "../../core/errors";
 import type { StepInput } from "../../tasks/runtime";
 import { UnreadableFile, withBytes } from "../files";
 import type { Run } from "../module/protocol";
+import { modelHeaders } from "../remote/model-access";
 import { identityHeaders, type RemoteDeps } from "../remote/remote-runner";
 import { anyMode } from "../runner";
 
@@ -37,7 +38,7 @@ export function withOwnCalls(
         // If the connector named the token's audience, it could get one for any other server.
         const headers = await identityHeaders(deps, input, `https://${input.agent.agentId}.berth.invalid`);
         propagation.inject(context.active(), headers);
-        return headers;
+        return { ...headers, ...modelHeaders(deps, input) };
       }
       case "fetchFile":
         return withBytes(deps, call.file, anyMode, signal);
