@@ -41,8 +41,8 @@ function useDebouncedValues() {
   return values;
 }
 
-export function CardPreview({ version }: { version: number }) {
-  const body = { ...inputOf(withBlanksFilled(useDebouncedValues())), version };
+export function CardPreview({ version, agentId }: { version: number; agentId?: string }) {
+  const body = { ...inputOf(withBlanksFilled(useDebouncedValues())), version, agentId };
   const { data, error } = useRead("previewCard", { body }, { keepPrevious: true });
   return (
     <Card title="Card preview" description="What callers will be told.">

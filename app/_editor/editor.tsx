@@ -63,7 +63,7 @@ export function Editor({ agent, start, onSave }: EditorProps) {
         <SaveBar action={agent ? "Save changes" : "Create agent"} />
       </div>
       <div className="xl:sticky xl:top-5">
-        <CardPreview version={(agent?.version ?? 0) + 1} />
+        <CardPreview version={(agent?.version ?? 0) + 1} agentId={agent?.id} />
       </div>
     </Form>
   );

@@ -232,7 +232,11 @@ export const agentRoutes = defineRoutes({
     path: "/card-preview",
     access: "viewer",
     summary: "The Card that an unsaved agent would have",
-    body: agentSpec.extend({ version: z.int().min(1).default(1) }),
+    body: agentSpec.extend({
+      version: z.int().min(1).default(1),
+      /** The agent that is being edited, for what its connectors have declared. */
+      agentId: id.optional(),
+    }),
     response: card,
   },
   listModules: {

@@ -3,6 +3,7 @@ import { cpus, totalmem } from "node:os";
 import { cleanUp } from "../support/berth";
 import { query, startPostgres } from "../support/postgres";
 import { calls } from "./calls";
+import { connected } from "./connected";
 import { customers } from "./customers";
 import { files } from "./files";
 import { openStreams } from "./open-streams";
@@ -13,6 +14,7 @@ import { streaming } from "./streaming";
 
 const benchmarks = {
   calls,
+  connected,
   streaming,
   "open-streams": openStreams,
   scale,

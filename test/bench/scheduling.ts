@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { claimRound } from "@/server/tasks/worker/claim";
+import { Seats } from "@/server/tasks/worker/seats";
 import { Slots } from "@/server/tasks/worker/slots";
 import { eventually, openTestCore } from "../support/berth";
 import { caller } from "../support/caller";
@@ -47,8 +48,12 @@ async function startQueue(postgresUrl: string, waiting: number) {
   return async function claim() {
     let ids: string[];
     const ms = await millisecondsOf(async () => {
-      const { claimed } = await claimRound(core.db, { id: "bench", leaseSeconds: 15 }, new Slots(40));
-      ids = claimed.map(({ id }) => id);
+      const { claimed } = await claimRound(
+        core.db,
+        { id: "bench", leaseSeconds: 15 },
+        { slots: new Slots(40), seats: new Seats(), isWeb: false },
+      );
+      ids = claimed.map(({ row }) => row.id);
     });
     assert.equal(ids.length, 10);
     await core.db.taskEvent.deleteMany({ where: { taskId: { in: ids }, seq: 3 } });

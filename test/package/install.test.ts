@@ -6,10 +6,12 @@ import { SendMessageRequest } from "@a2a-js/sdk";
 import { expect, test } from "vitest";
 import { installed } from "@/scripts/lib/build.mjs";
 import { root } from "@/scripts/lib/steps.mjs";
-import { freePort, launch, tempDir, untilReady } from "@/test/support/berth";
-import { collect, officialClient, userMessage } from "@/test/support/caller";
+import { eventually, freePort, launch, tempDir, untilReady } from "@/test/support/berth";
+import { answerOf, collect, officialClient, userMessage } from "@/test/support/caller";
+import { connectedAgent } from "@/test/support/connector";
 import { docx, paragraph, pdf, xlsx } from "@/test/support/documents";
 import { filePart, host } from "@/test/support/hosting";
+import { startNginx } from "@/test/support/nginx";
 import { signUp } from "@/test/support/owner";
 
 /** An empty cache shows up anything that would be downloaded other than packages. */
@@ -119,6 +121,20 @@ test("the packed tarball gives the command, and the types that an agent module i
     BERTH_MODULES_DIR: "agents",
   });
   await doTheMainJob(berth.url, "parrot");
+
+  // The same file through `berth connect` and the gateway. This Berth is allowed no network.
+  const gateway = await startNginx({ port: await freePort(), berthPort: Number(new URL(berth.url).port) });
+  const agent = await connectedAgent(await signUp(berth.url));
+  const settings = { BERTH_URL: gateway.url, BERTH_CONNECTOR_TOKEN: agent.token };
+  const connector = launch(
+    join(project, "node_modules/.bin/berth"),
+    ["connect", "agents/parrot.ts"],
+    settings,
+    project,
+  );
+  await eventually(() => connector.output().includes("/share/api/connect as"));
+  expect(answerOf(await agent.send("Ahoy"))).toBe("AhoyAhoy");
+  await connector.kill();
   await berth.kill();
 });
 

@@ -58,7 +58,10 @@ export function agentHandlers(deps: ApiDeps): Handlers<typeof agentRoutes> {
       applied(actor, id, publishAgent(deps, actor, id, body.slug, warn)),
     setRootAgent: ({ actor, body }) => setRootAgent(deps, actor, body.slug),
 
-    previewCard: ({ body: { version, ...spec } }) => cardOf(deps, { number: version, spec }),
+    async previewCard({ actor, body: { version, agentId, ...spec } }) {
+      if (agentId) await requireAgent(db, actor, agentId);
+      return cardOf(deps, { number: version, spec, agentId });
+    },
     listModules: () => ({ items: runtimes.listModules(), nextCursor: null }),
     async inspectRemote({ actor, body }) {
       const access = await remoteAccessFor(db, secrets, actor, body);

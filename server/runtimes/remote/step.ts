@@ -25,7 +25,10 @@ export interface Step {
   client: Client;
   /** The fingerprint of the agent's URL. */
   remote: string;
-  input: StepInput;
+  /** No more than a connector has, since it runs these steps too. */
+  input: Pick<StepInput, "taskId" | "transcript" | "messages" | "acceptedOutputModes" | "earlierTasks"> & {
+    agent: { spec: { inputModes?: string[] } };
+  };
   signal: AbortSignal;
   limits: typeof waits & { progressBytes: number };
 }

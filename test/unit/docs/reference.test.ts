@@ -31,6 +31,8 @@ test.each(pages)("%s names only settings and scripts that exist", (page) => {
   const known = [
     ...Object.keys(settings.shape),
     "BERTH_KEY",
+    "BERTH_URL",
+    "BERTH_CONNECTOR_TOKEN",
     "BERTH_CARD_TOKEN",
     "BERTH_NEW_SECRET",
     ...ofExamples,
