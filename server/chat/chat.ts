@@ -18,7 +18,7 @@ const conversation = `${link}/conversations/:conversation` as const;
 export function createChat(deps: Callers): (request: Request) => Promise<Response> {
   const { auth, config, log, tasks } = deps;
   const limits = createLimits(config);
-  const serveAsset = createAssets(config.dev);
+  const serveAsset = createAssets(config);
 
   async function admit(
     { req }: Context<object, typeof conversation>,

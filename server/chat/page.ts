@@ -8,6 +8,7 @@ import { html } from "hono/html";
 import type { ChatAgent } from "@/lib/chat";
 import type { Caller } from "../callers/auth/authenticator";
 import type { Callers } from "../callers/callers";
+import type { Config } from "../core/config";
 import { packageRoot } from "../core/package-root";
 
 /** On every reply. There is no `frame-ancestors`, since any site may embed the page. */
@@ -113,17 +114,18 @@ async function readAsset(name: AssetName) {
   return { plain, gzipped: await promisify(gzip)(plain), etag: `W/"${hash("sha256", plain, "base64url")}"` };
 }
 
-/** `dev`: the bundle is rebuilt as its source is edited, so it is read each time. */
-export function createAssets(dev: boolean) {
+export function createAssets({ dev, BERTH_DIRECT_ROUTES: direct }: Config) {
   const kept = new Map<AssetName, Awaited<ReturnType<typeof readAsset>>>();
 
   return async (request: Request, name: AssetName): Promise<Response> => {
     const asset = kept.get(name) ?? (await readAsset(name));
+    // Under `npm run dev` the bundle is rebuilt as its source is edited.
     if (!dev) kept.set(name, asset);
     const headers = { etag: asset.etag, "cache-control": "no-cache", vary: "Accept-Encoding" };
     if (request.headers.get("if-none-match") === asset.etag)
       return new Response(null, { status: 304, headers });
-    const takesGzip = /\bgzip\b/.test(request.headers.get("accept-encoding") ?? "");
+    // Next.js drops a route's Content-Encoding, and compresses by itself.
+    const takesGzip = direct && /\bgzip\b/.test(request.headers.get("accept-encoding") ?? "");
     return new Response(takesGzip ? asset.gzipped : asset.plain, {
       headers: {
         ...headers,
