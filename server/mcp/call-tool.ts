@@ -15,10 +15,10 @@ import { BerthError } from "../core/errors";
 import type { Task } from "../tasks/task";
 import { readMessage, readOptions, readTaskId } from "./arguments";
 import { cancelIfOpen, findTask } from "./exchange";
-import { asProtocolError } from "./tasks-extension";
 import { questionOf, readTicket, takeAnswer, ticketOf } from "./questions";
 import { metaOf, refusedResult, resultOf } from "./results";
 import { noteTaskOf, requestKeyOf } from "./session";
+import { asProtocolError } from "./tasks-extension";
 import { askToolName, cancelTool, getTool } from "./tools";
 import { watch, type ToolCall } from "./watch";
 
@@ -48,23 +48,24 @@ async function send(toolCall: ToolCall, params: Params): Promise<Task> {
   return task;
 }
 
-/** The task that a call is about. In 2026-07-28 a call comes again to bring the reply to a form. */
+/** In 2026-07-28 a call comes again to bring the reply to a form. A state that names no task is the client's fault. */
+const bringReply = (toolCall: ToolCall, state: string) =>
+  takeAnswer(toolCall, readTicket(state).taskId, toolCall.context.mcpReq.inputResponses).catch(
+    (error: unknown) => {
+      const isUnknown = error instanceof BerthError && error.code === "task-not-found";
+      throw isUnknown ? asProtocolError(toolCall, error) : error;
+    },
+  );
+
+/** The task that a call is about. */
 function begin(toolCall: ToolCall, params: Params): Promise<Task> {
   const { client, context, resumes } = toolCall;
   if (resumes) return findTask(toolCall, resumes);
   const state = client.isModern && context.mcpReq.requestState();
-  if (typeof state === "string")
-    return takeAnswer(toolCall, readTicket(state).taskId, context.mcpReq.inputResponses).catch(
-      (error: unknown) => {
-        throw isNotFound(error) ? asProtocolError(toolCall, error) : error;
-      },
-    );
-  return params.name === getTool.name
-    ? findTask(toolCall, readTaskId(params.arguments))
-    : send(toolCall, params);
+  if (typeof state === "string") return bringReply(toolCall, state);
+  if (params.name === getTool.name) return findTask(toolCall, readTaskId(params.arguments));
+  return send(toolCall, params);
 }
-
-const isNotFound = (error: unknown) => error instanceof BerthError && error.code === "task-not-found";
 
 /** 2026-07-28 cancels by closing the request. A caller that names its send means to come back for it. */
 const closingCancels = ({ client, call, context }: ToolCall) =>

@@ -64,11 +64,8 @@ export async function resultOf(exchange: Exchange, task: Task, isAsk: boolean): 
 
 /** A refusal is a result too, so that the model can read it and put its call right. */
 export function refusedResult({ deps, call }: Exchange, thrown: unknown): CallToolResult {
-  const { code, message, retryAfterSeconds } = refusalOf(
-    thrown,
-    deps.log,
-    call.headers.get("x-request-id"),
-  ).error;
+  const { error } = refusalOf(thrown, deps.log, call.headers.get("x-request-id"));
+  const { code, message, retryAfterSeconds } = error;
   return {
     content: [textBlock(message)],
     isError: true,

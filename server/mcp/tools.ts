@@ -84,7 +84,11 @@ const askSchema = ({ defaultInputModes }: Card): Tool["inputSchema"] => ({
 
 export function listTools({ deps, call: { caller } }: Exchange): Tool[] {
   const { agent, skillIds } = caller;
-  const card = buildCard(deps.config, { agent, skillIds, profile: deps.runtimes.profile(agent.spec) });
+  const card = buildCard(deps.config, {
+    agent,
+    skillIds,
+    profile: deps.runtimes.profile(agent.spec, agent.agentId),
+  });
   const outputSchema = outputSchemaOf(caller);
   const ask = {
     name: askToolName(caller),
