@@ -7,7 +7,7 @@ const storeSensitive = [
   "test/integration/{backup,core,signing,triggers,wire}/**/*.test.ts",
   "test/integration/api/{audit,customers,keys,tasks,usage}.test.ts",
   "test/integration/auth/{keys,sessions}.test.ts",
-  "test/integration/connect/connectors.test.ts",
+  "test/integration/connect/{breaks,connectors}.test.ts",
   "test/integration/openai/history.test.ts",
   "test/integration/push/deliveries.test.ts",
   "test/integration/tasks/{children,files,lifecycle,money,search}.test.ts",

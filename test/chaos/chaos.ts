@@ -68,7 +68,7 @@ export async function runChaos({ seed, tasks, faults, kinds = serverKinds, say =
     while (!calm || jobs.length < tasks) {
       const style = styles[jobs.length % styles.length];
       const onCrash = jobs.length % 2 ? "resume" : "fail";
-      const isConnected = hasConnectors && /stream|block|poll|cancel/.test(style) && jobs.length % 5 < 2;
+      const isConnected = hasConnectors && /stream|block|poll|cancel/.test(style) && jobs.length % 5 > 2;
       const job: Job = { prompt: `${style} ${jobs.length}`, onCrash, isConnected, resumes: 0, problems: [] };
       jobs.push(job);
       await callers[style](job).catch((error) => job.problems.push(error.message));

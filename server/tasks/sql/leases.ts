@@ -46,5 +46,5 @@ export const findConnectorsTurns = (tx: Tx, socket: { id: string; connectorId: s
 export const endLeasesBefore = (tx: Tx, time: Date) =>
   tx.task.updateMany({
     where: { state: "working", claimSeq: { not: null }, statusAt: { lt: time } },
-    data: { leaseUntil: new Date(0) },
+    data: { leaseUntil: time },
   });
