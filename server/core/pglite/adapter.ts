@@ -9,7 +9,7 @@ export class Adapter extends PrismaPGlite {
     super(store as unknown as PGlite);
   }
 
-  override async connect() {
+  override async connect(): ReturnType<PrismaPGlite["connect"]> {
     const connection = await super.connect();
     const begin = connection.startTransaction.bind(connection);
     connection.startTransaction = async (isolationLevel) => {

@@ -37,7 +37,8 @@ const isLog = /\/pg_wal\/[\dA-F]{24}$/;
 const failure = (code: string, message: string) =>
   Object.assign(new messages.DatabaseError(message, 0, "error"), { code, severity: "ERROR" });
 
-export const diskFull = () => failure(diskFullState, "The embedded store's disk is full");
+export const diskFull = (): messages.DatabaseError =>
+  failure(diskFullState, "The embedded store's disk is full");
 
 /** One run of PGlite, from its start to its close or its crash. */
 export class Backend {

@@ -1,10 +1,10 @@
 /** Sleep, `once` and metered calls, in the engine. */
 import { expect, test } from "vitest";
+import { TaskChange } from "@/server/tasks/change";
 import { TurnOver } from "@/server/tasks/meter";
-import { Unpaid } from "@/server/tasks/runtime";
 import { receiptOf } from "@/server/tasks/view";
 import { openTestCore } from "@/test/support/berth";
-import { priced, seedCaller, skipWaits, usage } from "@/test/support/engine";
+import { never, priced, seedCaller, skipWaits, usage } from "@/test/support/engine";
 import { useEngines } from "@/test/support/use-engines";
 
 const core = await openTestCore();
@@ -43,6 +43,16 @@ test("a sleeping task takes no slot and no place in its key's queue, and outlast
   expect((await caller.reach(next, task, "completed")).recovery).toBeNull();
 });
 
+test("a sleep is no time that the turn ran", async () => {
+  const { engine, caller, task, step } = await begin();
+  const { until } = sleep();
+  await step.emit({ type: "sleep", until });
+  const asleep = await caller.get(engine, task);
+  const woken = new TaskChange(asleep, until);
+  woken.add({ type: "claimed", version: 1 }, { type: "queued" });
+  expect(woken.task.ranMs).toBe(asleep.ranMs);
+});
+
 test("a message that came before a sleep began wakes it at once", async () => {
   const { engine, caller, task, step } = await begin();
   await caller.send(engine, "More", { taskId: task.origin.id });
@@ -77,11 +87,11 @@ test("after a crash a finished call stays paid for with its reply, and one that 
   expect(receiptOf(await caller.reach(engine, task, "completed")).costMicroUsd).toBe(150);
 });
 
-test("any replica meters a turn's calls, within the budget, and only while the turn lasts", async () => {
-  const { engine, caller, task, step } = await begin({ budget: 330 });
-  const meter = engines.start({ worker: false }).meter(await caller.get(engine, task), caller.agent);
+test("any replica meters a turn's calls, and only while the turn lasts", async () => {
+  const { engine, caller, task, step } = await begin();
+  const meter = engines.start({ worker: false }).meter(await caller.get(engine, task), caller.agent, never);
   const [endFirst, endSecond] = await Promise.all([meter.begin(call), meter.begin(call)]);
-  await expect(meter.begin(call)).rejects.toThrow(Unpaid);
+  expect((await caller.balance()).heldMicroUsd).toBe(320);
   await endFirst(used);
   await step.end();
 

@@ -116,3 +116,22 @@ test("an earlier turn's output is never void", () => {
   );
   expect(outline(rows)).toEqual(["claimed", "Kept", "recovered", "claimed", "held (void)", "recovered"]);
 });
+
+test("metered calls that overlap are each one row, with their own charge and reply, and no crash voids them", () => {
+  const entries = [
+    { type: "claimed", version: 1 },
+    { type: "held", callId: "a" },
+    { type: "held", callId: "b" },
+    { type: "model-reply", value: "B" },
+    { type: "charged", callId: "b" },
+    { type: "once", name: "send" },
+    { type: "recovered" },
+    { type: "charged", callId: "a", error: "Lost" },
+    { type: "voided" },
+  ].map((entry, index) => ({ seq: index + 1, at: "2030-01-01T00:00:00.000Z", ...entry }));
+  expect(foldTimeline(entries).slice(1, 4)).toMatchObject([
+    { entry: { callId: "a" }, end: { error: "Lost" }, voided: false },
+    { entry: { callId: "b" }, reply: { value: "B" }, voided: false },
+    { entry: { type: "once" }, voided: false },
+  ]);
+});

@@ -30,6 +30,7 @@ test("each script of the folder is a module, and helpers and other files are pas
 test.each([
   ["broken.ts", "export default {", /broken\.ts cannot be loaded/],
   ["throws.js", `throw new Error("No\\nlicence")`, /throws\.js cannot be loaded: No licence$/],
+  ["late.ts", `type Line = 1;\n\nnull.length;`, /^late\.ts:3: The module/],
   ["idle.js", `export default { description: "" }`, /run: Must be a generator function/],
   ["echo.ts", importing, /already a module named echo/],
 ])("%s stops the start with one line", async (name, source, line) => {
@@ -39,9 +40,9 @@ test.each([
   expect(error.message).not.toContain("\n");
 });
 
-test("the manual shows the example module as it is", () => {
+test.each(["word-count", "announce"])("the manual shows the example %s as it is", (name) => {
   expect(readFileSync("docs/modules.md", "utf8")).toContain(
-    readFileSync("examples/modules/word-count.ts", "utf8"),
+    readFileSync(`examples/modules/${name}.ts`, "utf8"),
   );
 });
 

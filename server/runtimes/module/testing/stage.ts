@@ -12,7 +12,8 @@ import type {
   TranscriptEntry,
 } from "../../../tasks/runtime";
 import { agentMessage, endStep } from "../../../tasks/transitions";
-import { fromDataUrl, readText, UnreadableFile } from "../../files";
+import { UnreadableFile } from "../../files/file";
+import { readText } from "../../files/text";
 import { checkCall, isOutcome } from "../check-event";
 import type { Call, ModelAsk, Run, RunMessage } from "../protocol";
 import { runModule } from "../run-module";
@@ -57,10 +58,12 @@ function pointOf(message: RunMessage): string {
   return event.note.kind === "once" ? `storing once("${event.note.name}")` : `storing a ${event.note.kind}`;
 }
 
-function withBytes(given: Part): Part {
-  const file = fromDataUrl(given);
-  if (file.url === undefined) return file;
-  throw new Error(`testModule fetches nothing. Send the bytes of ${file.url} as raw.`);
+async function withBytes({ url, ...file }: Part): Promise<Part> {
+  if (url === undefined) return file;
+  if (!url.startsWith("data:"))
+    throw new Error(`testModule fetches nothing. Send the bytes of ${url} as raw.`);
+  const blob = await (await fetch(url)).blob();
+  return { mediaType: blob.type, ...file, raw: Buffer.from(await blob.arrayBuffer()).toString("base64") };
 }
 
 export class Stage {
@@ -169,9 +172,9 @@ export class Stage {
       case "delegate":
         return this.children.get(call.key) ?? this.delegate(call.key, call.delegation);
       case "readBytes":
-        return withBytes(call.file).raw ?? "";
+        return (await withBytes(call.file)).raw ?? "";
       case "readText":
-        return readText(withBytes(call.file), "test", this.aborter.signal);
+        return readText(await withBytes(call.file), "test", this.aborter.signal);
       case "earlierTasks":
       case "referencedTasks":
         return this.setup[call.method] ?? [];
