@@ -35,12 +35,22 @@ function useSaveOverride(id: string, model: string) {
   };
 }
 
-export function ModelCost() {
-  const [id, typed, price, maxOutputTokens] = useWatch<
+export function ModelCosts() {
+  const [kind, providerId, model, allowed = []] = useWatch<
     AgentForm,
-    ["runtime.providerId", "runtime.model", "priceMicroUsd", "maxOutputTokens"]
-  >({ name: ["runtime.providerId", "runtime.model", "priceMicroUsd", "maxOutputTokens"] });
-  const model = typed.trim();
+    ["runtime.kind", "runtime.providerId", "runtime.model", "models"]
+  >({
+    name: ["runtime.kind", "runtime.providerId", "runtime.model", "models"],
+  });
+  return (kind === "model" ? [{ providerId, model }] : allowed).map((each, index) => (
+    <ModelCost key={index} id={each.providerId} model={each.model.trim()} />
+  ));
+}
+
+function ModelCost({ id, model }: { id: string; model: string }) {
+  const [price, maxOutputTokens] = useWatch<AgentForm, ["priceMicroUsd", "maxOutputTokens"]>({
+    name: ["priceMicroUsd", "maxOutputTokens"],
+  });
   const enabled = !!id && !!model;
   const { data } = useRead(
     "getModelPrice",

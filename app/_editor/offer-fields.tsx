@@ -6,7 +6,7 @@ import { CheckField, FieldRow, SelectField, TextField } from "../_forms/fields";
 import { ListField } from "../_forms/list-field";
 import { Card } from "../_ui/card";
 import type { AgentForm } from "./agent-form";
-import { ModelCost } from "./model-cost";
+import { ModelCosts } from "./model-cost";
 
 const blankSkill = { id: "", name: "", description: "", tags: [], examples: [] };
 
@@ -77,7 +77,7 @@ export function PriceFields() {
           hint={hint}
         />
       </FieldRow>
-      {kind === "model" && <ModelCost />}
+      <ModelCosts />
       {kind !== "model" && !!models?.length && (
         <TextField
           name="maxOutputTokens"

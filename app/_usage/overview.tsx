@@ -4,6 +4,7 @@ import { ChartColumn } from "lucide-react";
 import type { Figures, Usage } from "@/lib/contracts/usage";
 import { formatMicroUsd } from "@/lib/money";
 import { viaNames } from "@/lib/via";
+import { CustomerFilter } from "../_customers/customer-choice";
 import { useRead } from "../_data/api";
 import { AgentAndKeyFilters, DayFilter, FilterBar, SelectFilter } from "../_data/filter-controls";
 import { Loaded } from "../_data/loaded";
@@ -51,6 +52,7 @@ export function UsageOverview() {
           </>
         )}
         <AgentAndKeyFilters withDeleted filters={filters} />
+        <CustomerFilter filters={filters} />
       </FilterBar>
       {problem ? (
         <Callout tone="bad">{problem}</Callout>

@@ -14,13 +14,13 @@ export const audit = (
     data: { workspaceId, actorEmail: email, action, targetId, detail: JSON.stringify(detail) },
   });
 
-/** Entries about tasks stay when those are erased, but without what may quote them: a decision's reason, and its call's id. */
+/** Entries about tasks stay when those are erased, but without what may quote them: the call that was decided on, and the reason. */
 export async function redactAudit(tx: Tx, workspaceId: string, taskIds: string[]): Promise<void> {
   const entries = await tx.auditEntry.findMany({
     where: { workspaceId, targetId: { in: taskIds }, action: { startsWith: "tool-call." } },
   });
   for (const { id, detail } of entries) {
-    const { reason, callId, ...kept } = JSON.parse(detail);
+    const { tool, callId, reason, ...kept } = JSON.parse(detail);
     await tx.auditEntry.update({ where: { id }, data: { detail: JSON.stringify(kept) } });
   }
 }

@@ -11,30 +11,34 @@ export const getModelPrice = async (provider: PricedProvider, model: string) => 
   override: findOverride(provider, model) ?? null,
 });
 
-async function lossAt(
-  provider: PricedProvider | null,
-  { runtime, priceMicroUsd, maxOutputTokens }: AgentSpec,
-) {
-  if (runtime.kind !== "model" || !provider) return undefined;
-  const [cost] = (await findTariff(provider, runtime.model)) ?? [];
-  const loss = cost && describeLoss(priceMicroUsd, maxOutputTokens, cost);
-  return loss && `loses money on ${runtime.model}. ${loss}`;
+const modelsOf = ({ runtime, models = [] }: AgentSpec) => (runtime.kind === "model" ? [runtime] : models);
+
+/** One for each model of the agent's at these providers that costs more than it earns. */
+async function lossesAt(providers: Provider[], spec: AgentSpec) {
+  const losses = [];
+  for (const { providerId, model } of modelsOf(spec)) {
+    const provider = providers.find(({ id }) => id === providerId);
+    const [cost] = (provider && (await findTariff(provider, model))) ?? [];
+    const loss = cost && describeLoss(spec.priceMicroUsd, spec.maxOutputTokens, cost);
+    if (loss) losses.push(`loses money on ${model}. ${loss}`);
+  }
+  return losses;
 }
 
-const ifNew = ({ name }: AgentSpec, loss?: string, before?: string) =>
-  loss && loss !== before ? [`${name} ${loss}`] : [];
+const newOnes = ({ name }: AgentSpec, losses: string[], before: string[]) =>
+  losses.flatMap((loss) => (before.includes(loss) ? [] : `${name} ${loss}`));
 
 export async function lossesAfterSave(tx: Tx, spec: AgentSpec, current?: AgentSpec): Promise<string[]> {
-  const lossOf = async (each?: AgentSpec) =>
-    each?.runtime.kind === "model"
-      ? lossAt(await tx.provider.findUnique({ where: { id: each.runtime.providerId } }), each)
-      : undefined;
-  return ifNew(spec, await lossOf(spec), await lossOf(current));
+  const ids = [spec, current].flatMap((each) =>
+    each ? modelsOf(each).map(({ providerId }) => providerId) : [],
+  );
+  const providers = ids.length > 0 ? await tx.provider.findMany({ where: { id: { in: ids } } }) : [];
+  return newOnes(spec, await lossesAt(providers, spec), current ? await lossesAt(providers, current) : []);
 }
 
 export async function lossesAfterRepricing(tx: Tx, before: Provider, after: Provider): Promise<string[]> {
   const warnings = [];
   for (const spec of await specsUsing(tx, before.workspaceId, before.id))
-    warnings.push(...ifNew(spec, await lossAt(after, spec), await lossAt(before, spec)));
+    warnings.push(...newOnes(spec, await lossesAt([after], spec), await lossesAt([before], spec)));
   return warnings;
 }

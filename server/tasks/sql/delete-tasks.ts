@@ -35,7 +35,7 @@ export async function lockFamilies(tx: Tx, ids: string[]): Promise<Locked[]> {
 
 /** Keeps the tasks' fingerprints for as long as retention would have, so that a late retry is not run and billed again. */
 export const keepFingerprints = (tx: Tx, ids: string[], retentionDays: number) => tx.$executeRaw`
-  UPDATE sends s SET task_id = NULL, content_hash = '', expires_at = kept.until
+  UPDATE sends s SET task_id = NULL, content_hash = '', conversation = NULL, expires_at = kept.until
   FROM tasks t LEFT JOIN agents a ON a.id = t.agent_id,
     LATERAL (SELECT t.status_at + greatest(a.retention_days, ${retentionDays}::float8) * interval '24 hours' AS until) kept
   WHERE t.id = ANY (${ids}::uuid[]) AND s.task_id = t.id AND kept.until > now()`;

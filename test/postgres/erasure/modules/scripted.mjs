@@ -1,0 +1,1 @@
+export { default } from "../../../support/protocol/modules/scripted.ts";
