@@ -13,7 +13,7 @@ const layers = [
   ["server/customers", "server/keys"],
   ["server/tasks"],
   ["server/push", "server/runtimes"],
-  ["server/callers"],
+  ["server/alerts", "server/callers"],
   [
     "server/a2a",
     "server/connect",

@@ -29,6 +29,7 @@ const subjects = Object.entries({
   task: "Canceled tasks",
   "tool-call": "Approvals",
   delivery: "Webhooks",
+  alert: "Alerts",
   workspace: "Workspace",
   member: "Members",
   invitation: "Invitations",

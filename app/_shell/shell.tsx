@@ -12,6 +12,7 @@ import {
 } from "lucide-react";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { AlertBell } from "../_alerts/bell";
 import { usePages } from "../_data/api";
 import { useSession } from "../_data/session";
 import { useFeed } from "../_data/use-feed";
@@ -38,6 +39,7 @@ export function Shell({ children }: { children: ReactNode }) {
         </Link>
         <WorkspaceMenu />
         <Navigation />
+        <AlertBell />
         {connected && (
           <p className="text-muted flex items-center gap-2 px-1.5 text-xs max-lg:hidden">
             <span className="bg-good mx-2 size-2 rounded-full" />

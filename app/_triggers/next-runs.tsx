@@ -14,7 +14,7 @@ export function NextRuns({ times, timeZone }: { times: string[]; timeZone: strin
     timeZoneName: "short",
   });
   return (
-    <ol aria-label="Next runs" className="tabular-nums">
+    <ol aria-label="Next runs" className="tabular-nums max-sm:text-xs">
       {times.map((at) => (
         <li key={at}>
           <time dateTime={at} title={formatMoment(at)}>

@@ -69,7 +69,7 @@ export function RotateDialog({
 export function DeleteDialog({ target, onClose }: TriggerDialogProps) {
   const api = useApi();
   const ofKey = target.ownsKey
-    ? ` The key ${target.keyName} is revoked, unless another trigger uses it, and results that are not yet posted are dropped.`
+    ? ` The key ${target.keyName} is revoked, unless something else uses it. Results that are not yet posted are then dropped.`
     : "";
   return (
     <FormDialog

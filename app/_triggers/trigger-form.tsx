@@ -3,6 +3,7 @@ import { useWatch } from "react-hook-form";
 import type { SavedTrigger, Trigger } from "@/lib/contracts/triggers";
 import { cronProblem, findTimeZone, timesAfter } from "@/lib/schedule";
 import { useAgent } from "../_agents/agent-frame";
+import { BudgetFields, budgetFrom, budgetValues } from "../_customers/budget";
 import { useAll, useApi } from "../_data/api";
 import * as codecs from "../_forms/codecs";
 import { FieldRow, SelectField, TextField } from "../_forms/fields";
@@ -22,7 +23,7 @@ function valuesOf(target?: Trigger) {
     name: target?.name ?? "",
     resultUrl: target?.resultUrl ?? null,
     keyId: target?.keyId ?? "",
-    budgetMicroUsd: null as number | null,
+    budget: budgetValues(null, "lifetime"),
     cron: schedule?.cron ?? "0 9 * * MON-FRI",
     timeZone: schedule?.timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
     message: schedule?.message ?? "",
@@ -36,20 +37,9 @@ function valuesOf(target?: Trigger) {
 type Values = ReturnType<typeof valuesOf>;
 
 function bodyOf(kind: Trigger["kind"], values: Values) {
-  const {
-    name,
-    resultUrl,
-    keyId,
-    budgetMicroUsd,
-    cron,
-    timeZone,
-    message,
-    overlap,
-    template,
-    signature,
-    secret,
-  } = values;
-  const common = { name, resultUrl, keyId: keyId || null, budgetMicroUsd: keyId ? null : budgetMicroUsd };
+  const { name, resultUrl, keyId, budget, cron, timeZone, message, overlap, template, signature, secret } =
+    values;
+  const common = { name, resultUrl, keyId: keyId || null, budget: keyId ? null : budgetFrom(budget) };
   return kind === "schedule"
     ? { kind, ...common, cron, timeZone, message, overlap }
     : { kind, ...common, template, signature: signature || null, secret: (signature && secret) || undefined };
@@ -65,7 +55,7 @@ function ScheduleFields() {
   return (
     <>
       <FieldRow>
-        <TextField name="cron" label="Cron" hint="Minute, hour, day, month and weekday." />
+        <TextField name="cron" label="Cron" hint="Minute, hour, day, month, weekday." />
         <TextField name="timeZone" label="Time zone" list={listId} />
       </FieldRow>
       <datalist id={listId}>
@@ -131,19 +121,10 @@ function KeyFields({ currentId }: { currentId?: string }) {
     .map(({ id, name, status }) => ({ id, name: status === "active" ? name : `${name} (${status})` }));
   const keyId = useWatch<Values, "keyId">({ name: "keyId" });
   return (
-    <FieldRow>
+    <>
       <SelectField name="keyId" label="Key" options={[["", "A new key of its own"], ...optionsOf(usable)]} />
-      {!keyId && (
-        <TextField
-          name="budgetMicroUsd"
-          label="Budget"
-          inputMode="decimal"
-          placeholder="No limit"
-          codec={codecs.optional(codecs.dollars)}
-          hint="In US dollars, for the key's whole life."
-        />
-      )}
-    </FieldRow>
+      {!keyId && <BudgetFields hint="In US dollars, for the new key." />}
+    </>
   );
 }
 

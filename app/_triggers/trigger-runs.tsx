@@ -3,14 +3,16 @@ import { skipReasons, type Trigger, type TriggerRun } from "@/lib/contracts/trig
 import { formatMicroUsd } from "@/lib/money";
 import { usePages } from "../_data/api";
 import { List } from "../_data/loaded";
+import { StillRows } from "../_data/still";
 import { StateBadge } from "../_tasks/state-badge";
 import { Badge } from "../_ui/badge";
 import { Callout } from "../_ui/callout";
 import { Card, Facts } from "../_ui/card";
 import { Dialog } from "../_ui/dialog";
 import { Empty } from "../_ui/empty";
-import { formatMoment, shortId } from "../_ui/format";
+import { shortId } from "../_ui/format";
 import { CellLink, Table, type Column } from "../_ui/table";
+import { Time } from "../_ui/time";
 import { NextRuns } from "./next-runs";
 import type { TriggerDialogProps } from "./trigger-dialogs";
 
@@ -47,7 +49,7 @@ const columns: Column<TriggerRun>[] = [
   },
   { name: "Started by", from: "md", cell: ({ cause }) => causes[cause] },
   { name: "Cost", from: "md", right: true, cell: (run) => run.taskId && formatMicroUsd(run.costMicroUsd) },
-  { name: "When", from: "sm", cell: ({ createdAt }) => formatMoment(createdAt) },
+  { name: "When", cell: ({ createdAt }) => <Time at={createdAt} /> },
 ];
 
 export function TriggerRuns({ target, onClose }: TriggerDialogProps) {
@@ -72,7 +74,11 @@ export function TriggerRuns({ target, onClose }: TriggerDialogProps) {
       />
       <Card flush title="Last runs">
         <List query={runs} empty={<Empty icon={History} title="It has not run yet" />}>
-          {(rows) => <Table label="Runs" rows={rows} columns={columns} />}
+          {(latest) => (
+            <StillRows rows={latest} idOf={({ id }) => id}>
+              {(rows) => <Table label="Runs" rows={rows} columns={columns} />}
+            </StillRows>
+          )}
         </List>
       </Card>
     </Dialog>

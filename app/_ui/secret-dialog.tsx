@@ -30,7 +30,7 @@ export function SecretDialog({ title, secrets, children, onClose }: SecretDialog
 
   return (
     <Dialog title={title} wide={!!children} onClose={close}>
-      <Callout tone="warn" title="Copy this now. Berth keeps only a hash, and cannot show it again." />
+      <Callout tone="warn" title="Copy this now. Berth will not show it again." />
       {Object.entries(secrets).map(([label, secret]) => (
         <CopyField key={label} label={label} value={secret} onCopy={() => onCopy(secret)} />
       ))}

@@ -1,5 +1,6 @@
 import { accountRoutes } from "./accounts";
 import { agentRoutes } from "./agents";
+import { alertRoutes } from "./alerts";
 import { customerRoutes } from "./customers";
 import { connectorRoutes } from "./connectors";
 import { deliveryRoutes } from "./deliveries";
@@ -35,6 +36,7 @@ export const routes = {
   ...storageRoutes,
   ...usageRoutes,
   ...deliveryRoutes,
+  ...alertRoutes,
 };
 
 export type Routes = typeof routes;

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { cronProblem, findTimeZone } from "../schedule";
 import { taskStates } from "../task-state";
 import { templateProblem } from "../template";
-import { httpUrl, id, label, microUsd } from "./fields";
+import { httpUrl, id, label } from "./fields";
+import { keyChange } from "./keys";
 import { amount, defineRoutes, page, pageQuery, time, word } from "./route";
 
 const without =
@@ -68,8 +69,8 @@ export const triggerDefinition = z.discriminatedUnion("kind", [schedule, webhook
 const keyChoice = {
   /** With null, or none at first, the trigger is issued a key of its own. */
   keyId: id.nullish(),
-  /** Of the key that is issued. */
-  budgetMicroUsd: microUsd.nullish(),
+  /** For the key that is issued. */
+  ...keyChange.pick({ customerId: true, budget: true, budgetMicroUsd: true }).shape,
 };
 
 /** What the sender signs with. It is never shown again. */

@@ -112,6 +112,13 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "mcp-server.update": (d) => `changed ${mcpServer(d)}${describeValues(d)}`,
   "mcp-server.delete": (d) => `deleted ${mcpServer(d)}`,
 
+  "alert.create": (d) => `added ${named("alert destination", d.name)}${describeValues(d)}`,
+  "alert.update": (d) => `changed ${named("alert destination", d.name)}${describeValues(d)}`,
+  "alert.rotate": (d) => `gave ${named("alert destination", d.name)} a new secret`,
+  "alert.delete": (d) => `deleted ${named("alert destination", d.name)}`,
+  "alert.dismiss": (d) => `dismissed ${named("alert", d.name)}`,
+  "alert.settings": (d) => `changed when alerts are raised${describeValues(d)}`,
+
   "task.cancel": (d, entry) => `canceled ${task(d, entry)}`,
   "task.erase": (d, entry) => `erased ${task(d, entry)}`,
   "context.erase": (d, entry) => `erased the context of ${task(d, entry)}${taskCount(d)}`,

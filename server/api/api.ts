@@ -2,6 +2,7 @@ import { startIndexing } from "../tasks/search/indexer";
 import type { ApiDeps } from "./handler";
 import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
+import { alertHandlers } from "./handlers/alerts";
 import { customerHandlers } from "./handlers/customers";
 import { connectorHandlers } from "./handlers/connectors";
 import { deliveryHandlers } from "./handlers/deliveries";
@@ -44,6 +45,7 @@ export function createApi(deps: ApiDeps): Api {
     ...erasureHandlers(deps),
     ...usageHandlers(deps),
     ...deliveryHandlers(deps),
+    ...alertHandlers(deps),
   });
   return {
     handle: async (request) => router.fetch(request),

@@ -62,6 +62,7 @@ export async function startHost(config: Config): Promise<Host> {
     services.tasks.startWorker();
     services.push.startWorker();
     services.triggers.startWorker();
+    services.alerts.startWorker();
   }
   return { services, stop };
 }

@@ -1,4 +1,5 @@
 import { createA2a } from "../a2a/a2a";
+import { createAlerts } from "../alerts/alerts";
 import { createAuthenticator } from "../callers/auth/authenticator";
 import { encodePushPayload } from "../a2a/push-payload";
 import { createApi } from "../api/api";
@@ -36,6 +37,7 @@ async function assemble(core: Core) {
   const connect = createConnect(callers);
   const a2a = createA2a(callers);
   const triggers = createTriggers(callers);
+  const alerts = createAlerts(deps);
   const api = createApi({ ...deps, triggers });
   const metrics = BERTH_METRICS_TOKEN
     ? (await import("../telemetry/metrics")).createMetrics(callers)
@@ -51,13 +53,14 @@ async function assemble(core: Core) {
     triggers,
     chat: createChat(callers),
     connect,
+    alerts,
     api,
     metrics,
     /** Closes what lies beneath `a2a` and `api`, which the host closes earlier, as it drains. */
     async close() {
       await connect.close();
       await triggers.close();
-      await Promise.all([push.close(), auth.close(), wire.close()]);
+      await Promise.all([push.close(), alerts.close(), auth.close(), wire.close()]);
       await tasks.close();
       await stopTracing?.().catch((err) => core.log.warn({ err }, "The last spans were not sent"));
       await core.close();

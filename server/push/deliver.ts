@@ -6,9 +6,11 @@ import type { Engine } from "../tasks/engine";
 import type { LoggedEvent } from "../tasks/events";
 import { Fold } from "../tasks/fold";
 import type { Task } from "../tasks/task";
-import { attempt, findTarget, recordAttempt, type Payload, type Target } from "./attempt";
+import { attempt, findTarget, recordAttempt, type Target } from "./attempt";
 import { tryAgainNow } from "./configs";
-import { advance, backOff, release, retire, type Claim } from "./outbox";
+import { backOff } from "./leases";
+import { advance, release, retire, type Claim } from "./outbox";
+import type { Payload } from "./post";
 
 /** What an event shows of its task, which may refer to files, and how that is written once they are loaded. */
 export interface PayloadSource {
@@ -81,7 +83,7 @@ export async function deliver(
     const { value, release: letGo } = await tasks.files.load("reply", task.origin, source.shown, { signal });
     const sent = { seq: event.seq, payload: source.encode(value), signal };
     if (!(await attempt(deps, target, sent).finally(letGo)))
-      return void (await backOff(db, claim, config.BERTH_PUSH_RETRY_SECONDS));
+      return void (await backOff(db, "push_configs", claim, config.BERTH_PUSH_RETRY_SECONDS));
     await advance(db, claim, event.seq);
   }
   await advance(db, claim, task.seq);

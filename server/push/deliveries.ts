@@ -4,8 +4,8 @@ import { Prisma, type Db } from "../core/database";
 import { BerthError } from "../core/errors";
 import { toPage } from "../core/paging";
 import { taskHeads } from "../tasks/reports/activity";
-import type { Payload } from "./attempt";
 import { payloadAt, type PushDeps } from "./deliver";
+import type { Payload } from "./post";
 
 export interface AttemptRow extends Omit<Delivery, "agentName" | "keyName" | "createdAt" | "nextAttemptAt"> {
   configId: string;

@@ -6,18 +6,14 @@ import { v7 as uuid } from "uuid";
 import type { Db } from "../core/database";
 import { slotsPerSpare } from "../core/fair-share";
 import { taskHeads } from "../tasks/reports/activity";
+import type { Lease } from "./leases";
 
 /** Requests in flight, counted over all replicas, so that endpoints that hang cannot take every slot. */
 const perUrl = 16;
 const perKey = 128;
 
-const longestWaitSeconds = 3600;
-const giveUpAfterSeconds = 24 * 3600;
-
-export interface Claim {
-  id: string;
+export interface Claim extends Lease {
   taskId: string;
-  lease: string;
   /** The last worker's lease ran out, so its request may or may not have arrived. */
   interrupted: boolean;
 }
@@ -54,10 +50,6 @@ export const claimConfigs = (db: Db, free: number, leaseSeconds: number) => db.$
   FROM chosen WHERE c.id = chosen.id
   RETURNING c.id, c.task_id AS "taskId", c.lease, chosen.interrupted`;
 
-export const renewClaims = (db: Db, claims: Claim[], leaseSeconds: number) => db.$executeRaw`
-  UPDATE push_configs SET due_at = now() + make_interval(secs => ${leaseSeconds}::float8)
-  WHERE id = ANY(${claims.map(({ id }) => id)}::uuid[]) AND lease = ANY(${claims.map(({ lease }) => lease)}::uuid[])`;
-
 export const advance = (db: Db, { id, lease }: Claim, seq: number) =>
   db.pushConfig.updateMany({
     where: { id, lease },
@@ -74,16 +66,6 @@ export const release = (db: Db, { id, lease }: Claim) => db.$executeRaw`
 /** Lets go of a config for good. */
 export const retire = (db: Db, { id, lease }: Claim) =>
   db.pushConfig.updateMany({ where: { id, lease }, data: { lease: null, dueAt: null } });
-
-/** Lets go after a failure. The wait doubles each time, with a little jitter, and after a day Berth gives up. */
-export const backOff = (db: Db, { id, lease }: Claim, firstWaitSeconds: number) => db.$executeRaw`
-  UPDATE push_configs
-  SET lease = NULL, failures = failures + 1, failing_since = coalesce(failing_since, now()),
-      due_at = CASE WHEN coalesce(failing_since, now()) > now() - make_interval(secs => ${giveUpAfterSeconds}::float8)
-        THEN now() + make_interval(secs => (1 + random() / 5) *
-          least(${firstWaitSeconds}::float8 * 2 ^ least(failures, 40), ${longestWaitSeconds}::float8))
-      END
-  WHERE id = ${id}::uuid AND lease = ${lease}::uuid`;
 
 export async function countBacklog(db: Db): Promise<number> {
   const [row] = await db.$queryRaw<{ count: number }[]>`

@@ -1,11 +1,11 @@
 import { isEnded } from "@/lib/task-state";
 import type { ExtraWrite } from "../tasks/engine";
 import type { Task } from "../tasks/task";
-import type { Payload } from "./attempt";
 import { deleteConfig, listConfigs, saveConfig } from "./configs";
 import { redeliver, type EncodePayload, type PushDeps } from "./deliver";
 import { getBody } from "./deliveries";
 import { countBacklog } from "./outbox";
+import type { Payload } from "./post";
 import { checkWebhook, type Webhook, type WebhookView } from "./webhook";
 import { startPushWorker, type PushWorker } from "./worker";
 

@@ -1,28 +1,16 @@
-import { setMaxListeners } from "node:events";
 import { LRUCache } from "lru-cache";
-import { startLoop } from "../core/loop";
+import type { Loop } from "../core/loop";
 import type { Task } from "../tasks/task";
 import { deliver, type PushDeps } from "./deliver";
-import { claimConfigs, renewClaims, type Claim } from "./outbox";
+import { claimConfigs } from "./outbox";
+import { startSender } from "./sender";
 
-const slots = 512;
-/** How long a shutdown waits for requests that are under way. */
-const graceMs = 2000;
-
-export interface PushWorker {
+export interface PushWorker extends Loop {
   /** Looks for work now, and again whenever this task grows. */
   expect(taskId: string): void;
-  wake(): void;
-  stop(): Promise<void>;
 }
 
 export function startPushWorker(deps: PushDeps): PushWorker {
-  const { db, log, tasks } = deps;
-  const leaseSeconds = deps.config.BERTH_LEASE_SECONDS;
-  const running = new Map<Claim, Promise<void>>();
-  const stopping = new AbortController();
-  setMaxListeners(0, stopping.signal);
-
   /** Tasks known to have a config. Only their notices wake the worker; the poll finds the rest. */
   const expected = new LRUCache<string, true>({ max: 10_000 });
   const folded = new LRUCache<string, Task>({
@@ -32,46 +20,28 @@ export function startPushWorker(deps: PushDeps): PushWorker {
     ttlAutopurge: true,
   });
 
-  async function run(claim: Claim): Promise<void> {
-    expected.set(claim.taskId, true);
-    try {
-      folded.set(
-        claim.id,
-        await deliver(deps, claim, { known: folded.get(claim.id), signal: stopping.signal }),
-      );
-    } catch (err) {
-      log.error(
-        { err, taskId: claim.taskId },
-        "A webhook's delivery broke off, and resumes when its lease is over",
-      );
-    }
-    running.delete(claim);
-    claiming.wake();
-  }
-
-  const claiming = startLoop({ name: "push", everyMs: 500, log }, async () => {
-    if (running.size >= slots) return;
-    for (const claim of await claimConfigs(db, slots - running.size, leaseSeconds))
-      running.set(claim, run(claim));
+  const sender = startSender(deps, {
+    name: "push",
+    outbox: "push_configs",
+    slots: 512,
+    everyMs: 500,
+    claim: (free, leaseSeconds) => claimConfigs(deps.db, free, leaseSeconds),
+    async deliver(claim, signal) {
+      expected.set(claim.taskId, true);
+      folded.set(claim.id, await deliver(deps, claim, { known: folded.get(claim.id), signal }));
+    },
   });
-  const renewing = startLoop({ name: "push-leases", everyMs: (leaseSeconds * 1000) / 3, log }, async () => {
-    if (running.size > 0) await renewClaims(db, [...running.keys()], leaseSeconds);
-  });
-  const stopListening = tasks.onNotice(({ taskId }) => expected.has(taskId) && claiming.wake());
+  const stopListening = deps.tasks.onNotice(({ taskId }) => expected.has(taskId) && sender.wake());
 
   return {
     expect(taskId) {
       expected.set(taskId, true);
-      claiming.wake();
+      sender.wake();
     },
-    wake: claiming.wake,
-    async stop() {
+    wake: sender.wake,
+    stop() {
       stopListening();
-      await claiming.stop();
-      const grace = setTimeout(() => stopping.abort(new Error("Berth was shutting down.")), graceMs);
-      await Promise.all(running.values());
-      clearTimeout(grace);
-      await renewing.stop();
+      return sender.stop();
     },
   };
 }

@@ -58,7 +58,7 @@ async function receive(callers: Callers, call: Call, hook: Hook, request: Reques
   // GitHub tries each new webhook out with this, which is nothing for an agent to work on.
   if (signature === "github" && headers.get("x-github-event") === "ping") return jsonResponse({}, 200);
 
-  const { inputModes } = runtimes.profile(call.caller.agent.spec);
+  const { inputModes } = runtimes.profile(call.caller.agent.spec, hook.agentId);
   const parts = await readEvent(body, headers, { template, inputModes, config });
   const { task } = await fire(callers, call, hook, { run, parts, eventId: eventIdOf(headers) });
   return acknowledge(call, task);

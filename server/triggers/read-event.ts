@@ -47,9 +47,11 @@ async function readForm(form: Iterable<[string, string | File]>, config: Config)
   const fields = new Map<string, string[]>();
   const files: Part[] = [];
   for (const [name, value] of form) {
-    if (typeof value === "string") fields.get(name)?.push(value) ?? fields.set(name, [value]);
-    // A browser sends a file field that was left empty as a file with no name.
-    else if (value.name || value.size > 0) {
+    if (typeof value === "string") {
+      if (!fields.has(name)) fields.set(name, []);
+      fields.get(name)?.push(value);
+    } else if (value.name || value.size > 0) {
+      // A browser sends a file field that was left empty too, with neither.
       const raw = Buffer.from(await value.arrayBuffer()).toString("base64");
       files.push({ raw, filename: value.name, mediaType: value.type });
     }

@@ -17,7 +17,7 @@ import type { Warn } from "../core/warnings";
 import { checkAddress } from "../push/webhook";
 import { checkSecret } from "./signatures";
 import { requireTrigger, type StoredTrigger } from "./trigger";
-import { budgetOfOtherKey, chooseKey, giveUpKey, isOpenWebhook, unboundedWebhooks } from "./trigger-keys";
+import { chooseKey, giveUpKey, unboundedWebhooks } from "./trigger-keys";
 
 /** What a save has to show its owner, this once. */
 export interface Saved {
@@ -38,6 +38,8 @@ const firstRunOf = (definition: TriggerDefinition) =>
 /** A save that leaves this alone must not lose a run that is due. */
 const timingOf = (definition: TriggerDefinition) =>
   definition.kind === "schedule" && [definition.cron, definition.timeZone, definition.enabled].join();
+
+const isOpenWebhook = ({ kind, enabled }: TriggerDefinition) => kind === "webhook" && enabled;
 
 const signatureOf = (definition?: TriggerDefinition) =>
   definition?.kind === "webhook" ? definition.signature : null;
@@ -74,7 +76,7 @@ export async function createTrigger(
   const hook = definition.kind === "webhook" ? newUrl(config) : undefined;
 
   return db.$transaction(async (tx) => {
-    const { secretHash, ...key } = await chooseKey(tx, config, actor, { ...input, agentId });
+    const { secretHash, ...key } = await chooseKey(tx, config, actor, { agentId, name: input.name }, input);
     const { id } = await tx.trigger.create({
       data: {
         workspaceId: actor.workspaceId,
@@ -86,7 +88,7 @@ export async function createTrigger(
         nextRunAt: firstRunOf(definition),
       },
     });
-    if (isOpenWebhook(definition)) warn(await unboundedWebhooks(tx, actor, key.keyId));
+    if (isOpenWebhook(definition)) warn(await unboundedWebhooks(tx, key.keyId));
     const set = Object.entries(definition).filter(([, value]) => value !== null);
     await audit(tx, actor, "trigger.create", id, { ...Object.fromEntries(set), agentId, agentName });
     return { id, url: hook?.url, secretHash };
@@ -112,7 +114,7 @@ export async function updateTrigger(
   change: TriggerChange,
   warn: Warn,
 ): Promise<Saved> {
-  const { keyId, budgetMicroUsd, secret, ...fields } = change;
+  const { keyId, customerId, budget, budgetMicroUsd, secret, ...fields } = change;
   if (fields.resultUrl) await checkAddress(core, fields.resultUrl, "resultUrl");
 
   return core.db.$transaction(async (tx) => {
@@ -120,11 +122,8 @@ export async function updateTrigger(
     const { agentId } = before;
     const definition = redefine(before, fields);
     const { name } = definition;
-    const keepsKey = keyId === undefined || keyId === before.keyId;
-    if (keepsKey && budgetMicroUsd != null) throw budgetOfOtherKey();
-    const { secretHash, ...key } = keepsKey
-      ? { keyId: before.keyId, secretHash: undefined }
-      : await chooseKey(tx, core.config, actor, { keyId, budgetMicroUsd, agentId, name });
+    const { secretHash, ...key } = await chooseKey(tx, core.config, actor, { ...before, name }, change);
+    const keepsKey = key.keyId === before.keyId;
 
     const data = {
       ...key,
@@ -138,7 +137,7 @@ export async function updateTrigger(
     const opens = isOpenWebhook(definition) && !(keepsKey && before.definition.enabled);
     const dropsSecret = before.sealedSecret && !data.sealedSecret;
     warn([
-      ...(opens ? await unboundedWebhooks(tx, actor, key.keyId) : []),
+      ...(opens ? await unboundedWebhooks(tx, key.keyId) : []),
       ...(dropsSecret ? [`${name} loses its signing secret, and takes whatever is posted to its URL.`] : []),
     ]);
     const changes = changesOf(

@@ -21,7 +21,7 @@ async function runNow(callers: Callers, actor: Actor, id: string, sample: string
     // A 401 would tell the owner that it is they who are signed out.
     throw error instanceof Skip ? new BerthError("conflict", error.message) : error;
   });
-  const { inputModes } = runtimes.profile(call.caller.agent.spec);
+  const { inputModes } = runtimes.profile(call.caller.agent.spec, agentId);
   const parts =
     definition.kind === "schedule"
       ? [{ text: definition.message }]

@@ -90,6 +90,11 @@ export async function fillEveryTable(given: TestSettings = {}) {
   const connected = await owner.createAgent({ name: "Connected", runtime: { kind: "connected" } });
   const connectorToken = await api.createConnectorToken({ params: connected, body: { name: "Laptop" } });
 
+  const destination = await api.createAlertDestination({
+    body: { url: hook.url, events: ["budget.exhausted"] },
+  });
+  await caller(await owner.issueKey(echo.id, { budgetMicroUsd: 0 })).send("Be unpaid");
+
   const provider = await api.createProvider({
     body: { name: "Models", kind: "openai-compatible", baseUrl: model.baseUrl, apiKey: sealed.provider },
   });
@@ -113,6 +118,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
   const second = await spawnBerth(settings);
   await eventually(async () => (await api.listRecoveries()).items.length > 0);
   await eventually(async () => (await api.listTasks({ query: { q: "Which port?" } })).items.length > 0);
+  await eventually(async () => (await api.listRaisedAlerts()).items.length > 0);
   await second.kill();
 
   const core = await openTestCore(settings);
@@ -135,6 +141,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
   );
   // Whatever starts on a copy of this store must not call on a port that was this run's.
   await core.db.pushConfig.updateMany({ data: { dueAt: null } });
+  await core.db.alertDelivery.updateMany({ data: { dueAt: null } });
   await core.close();
 
   const { email, password, token } = owner;
@@ -149,6 +156,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
       invitation.token,
       connectorToken.token,
       trigger.url,
+      destination.secret,
     ].concat([key, askerKey].flatMap(({ key, cardUrl }) => [key, cardUrl.split("/").at(-2)])),
     /** What a later test needs in order to use a copy of the store. */
     facts: {

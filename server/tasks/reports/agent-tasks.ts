@@ -1,5 +1,6 @@
 /** An agent's tasks, as a change to the agent would find them. */
 import { endedStates, type TaskState } from "@/lib/task-state";
+import type { Via } from "@/lib/via";
 import type { Tx } from "../../core/database";
 
 const isOpen = { state: { notIn: [...endedStates] } };
@@ -17,3 +18,7 @@ export const countEndedBefore = (db: Tx, agentId: string, before: Date) =>
 
 export const countTasksIn = (db: Tx, agentId: string, states: TaskState[]) =>
   db.task.count({ where: { agentId, state: { in: states } } });
+
+/** Whether any of the key's tasks came by another way in than these. */
+export const hasTasksBesides = async (db: Tx, keyId: string, ways: Via[]) =>
+  (await db.task.count({ where: { keyId, via: { notIn: ways } }, take: 1 })) > 0;

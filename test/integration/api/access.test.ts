@@ -86,6 +86,8 @@ const walk = {
   listDeliveries: ["viewer", (t) => ({ query: { taskId: t.task.id } })],
   getDelivery: ["viewer", (t) => ({ params: t.delivery })],
   getDeliveryBody: ["viewer", (t) => ({ params: t.delivery })],
+  listRaisedAlerts: ["viewer"],
+  getAlertSettings: ["viewer"],
   leaveWorkspace: ["viewer"],
 
   createProvider: ["member", () => ({ body: { name: "Walker", kind: "openai" } })],
@@ -101,6 +103,14 @@ const walk = {
   ],
   cancelTask: ["member", (t) => ({ params: t.waiting[1].task })],
   cancelTasks: ["member", (t) => ({ body: { ids: [t.waiting[1].task.id] } })],
+  createAlertDestination: ["member", () => ({ body: { url: berth.url, events: ["agent.offline"] } })],
+  listAlertDestinations: ["member"],
+  updateAlertDestination: ["member", (t) => ({ params: t.destination, body: {} })],
+  rotateAlertDestination: ["member", (t) => ({ params: t.destination })],
+  testAlertDestination: ["member", (t) => ({ params: t.destination })],
+  deleteAlertDestination: ["member", (t) => ({ params: t.destination })],
+  dismissAlert: ["member", (t) => ({ params: t.alert })],
+  updateAlertSettings: ["member", () => ({ body: { thresholdPercent: 90 } })],
   redeliver: ["member", (t) => ({ params: t.delivery })],
   eraseTask: ["member", (t) => ({ params: t.waiting[0].task })],
   eraseContext: ["member", (t) => ({ params: t.waiting[1].task })],
@@ -214,6 +224,10 @@ async function furnish() {
     connectorToken: await api.createConnectorToken({ params: agent, body: { name } }),
     waiting: (await api.listApprovals()).items,
     delivery: await eventually(async () => (await api.listDeliveries()).items[0] ?? null),
+    destination: await api.createAlertDestination({
+      body: { url: `${(await startReceiver()).url}/${mark}` },
+    }),
+    alert: await eventually(async () => (await api.listRaisedAlerts()).items[0] ?? null),
     invitation: await api.createInvitation({ body: { role: "viewer", email: `${mark}@example.test` } }),
     resetToken: (await createResetLink(berth.services, outsider.email)).url.split("/").at(-1),
     viewersSession: (await (await signedIn(berth.url, viewer)).api().listSessions()).items[0],
@@ -286,7 +300,13 @@ describe("another workspace", () => {
   );
 
   const lists = inWorkspace.filter((route) => routes[route].method === "GET" && !byId.includes(route));
-  const countsOnly = ["listModules", "watchTasks", "previewWorkspaceDeletion", "getStorage"];
+  const countsOnly = [
+    "listModules",
+    "watchTasks",
+    "previewWorkspaceDeletion",
+    "getStorage",
+    "getAlertSettings",
+  ];
 
   test.each(lists.filter((route) => !countsOnly.includes(route)))(
     "sees nothing of what the owner sees in %s",

@@ -5,6 +5,8 @@ import { describe, expect, test } from "vitest";
 import { textOf } from "@/lib/content";
 import { newRun, recordSkip } from "@/server/triggers/runs";
 import { eventually, launch, startBerth } from "@/test/support/berth";
+import { caller } from "@/test/support/caller";
+import { monthly } from "@/test/support/months";
 import { refusal, signUp } from "@/test/support/owner";
 import { startReceiver } from "@/test/support/receiver";
 
@@ -185,13 +187,13 @@ describe("a webhook", () => {
     expect(JSON.stringify(items)).not.toContain("berth_hook_");
   });
 
-  test("keeps nothing of a body that it refuses, and no run of a task that is deleted", async () => {
+  test("keeps nothing of a body that it refuses, and no run of a task that is erased", async () => {
     const hook = await addHook();
     expect((await post(hook, "Zanzibar", { "content-type": "application/json" })).status).toBe(400);
     expect((await post(hook, "Zanzibar", { "content-type": "image/zanzibar" })).status).toBe(415);
     const accepted = await post(hook);
     await reaches(accepted, "completed");
-    await db.task.delete({ where: { id: accepted.taskId } });
+    await api.eraseTask({ params: { id: accepted.taskId } });
     const rows = await db.triggerRun.findMany({ where: { triggerId: hook.id }, orderBy: { id: "asc" } });
     expect(rows.map(({ skipped }) => skipped)).toEqual(["unreadable", "not-taken"]);
     expect(JSON.stringify(rows)).not.toMatch(/zanzibar/i);
@@ -201,9 +203,11 @@ describe("a webhook", () => {
     const empty = await newAgent();
     const body = { name: "Open", kind: "webhook" } as const;
     const refused = await refusal(api.createTrigger({ params: empty, body, onWarning: "refuse" }));
-    expect(refused.message).toContain("The key of the webhook Open has no budget");
+    expect(refused.message).toContain("The key Open has an inbound webhook and no budget");
     expect((await api.listAgentKeys({ params: empty })).items).toEqual([]);
     expect((await addHook({ budgetMicroUsd: 1 })).warnings).toBeUndefined();
+    const customer = await api.createCustomer({ body: { name: "Acme", budget: monthly(1) } });
+    expect((await addHook({ customerId: customer.id })).warnings).toBeUndefined();
     expect((await addSchedule()).warnings).toBeUndefined();
   });
 });
@@ -233,6 +237,14 @@ test("an issued key is revoked with the last trigger on it, and a chosen key is 
   const moved = await change(second, { keyId: (await owner.issueKey(agent.id)).id });
   await api.deleteTrigger({ params: moved });
   expect([await statusOf(first), await statusOf(moved)]).toEqual(["revoked", "active"]);
+});
+
+test("an issued key outlives its trigger once a caller uses it too", async () => {
+  const hook = await addHook();
+  const key = await api.rotateKey({ params: { id: hook.keyId }, body: { newCardUrl: true } });
+  await caller(key).send("Hello");
+  await api.deleteTrigger({ params: hook });
+  expect((await api.getKey({ params: key })).status).toBe("active");
 });
 
 test("a trigger that could not work is refused, by its field", async () => {

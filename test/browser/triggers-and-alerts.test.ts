@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { caller } from "@/test/support/caller";
 import { signUp } from "@/test/support/owner";
+import { startReceiver } from "@/test/support/receiver";
 import { button, copy, dialog, field, gone, pickFromMenu, row, sees, submit } from "./support/browser";
 import { useDashboard } from "./support/use-dashboard";
 
@@ -36,7 +38,7 @@ test("an owner adds a schedule and a webhook, runs them, and reads their runs", 
 
   await button(page, "Add webhook").click();
   await submit(page, "Add webhook", { Name: "Issues", Template: "Triage {{body.title}}" });
-  await sees(dialog(page), "has no budget");
+  await sees(dialog(page), "no budget");
   await button(page, "Go back").click();
   await gone(button(page, "Go on anyway"));
   await submit(page, "Add webhook", { Budget: "5" });
@@ -62,4 +64,24 @@ test("an owner adds a schedule and a webhook, runs them, and reads their runs", 
     { preview: "Triage this" },
     { preview: "Hello" },
   ]);
+});
+
+test("an owner adds a destination, sends it a test, and finds an alert under the bell", async () => {
+  const [owner, receiver] = await Promise.all([signUp(dashboard.url), startReceiver()]);
+  const agent = await owner.createAgent({ priceMicroUsd: { perTask: 1_000_000 } });
+  const page = await dashboard.open("/alerts", owner);
+
+  await button(page, "Add destination").click();
+  await submit(page, "Add destination", { URL: receiver.url });
+  expect(await copy(page, "Copy Signing secret")).toMatch(/^whsec_/);
+  await button(page, "Done").click();
+  await button(page, "Send a test").click();
+  await sees(page, "The test was delivered.");
+
+  await caller(await owner.issueKey(agent.id, { name: "Acme", budgetMicroUsd: 2_000_000 })).send("Hello");
+  await button(page, "Thresholds").click();
+  await submit(page, "Save", { "Percent of a budget spent": "50" });
+  await sees(row(page, "“Acme” of Echo has spent 50% of its budget"), "Sent to 127.0.0.1");
+  await button(page, "Dismiss").click();
+  await sees(row(page, "Acme"), "Dismissed");
 });

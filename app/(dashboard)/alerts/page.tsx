@@ -1,0 +1,3 @@
+export { Alerts as default } from "../../_alerts/alerts";
+
+export const metadata = { title: "Alerts" };
