@@ -85,7 +85,7 @@ export async function audit(jobs: Job[], calls: ModelRequest[], run: Run) {
     SELECT t.id, cardinality(f.ids) - 1 AS children,
       (SELECT count(*)::int FROM tasks WHERE parent_id = t.id AND state = 'completed') AS "childrenCompleted",
       (SELECT coalesce(sum(amount), 0)::int FROM ledger WHERE task_id = ANY (f.ids)) AS net,
-      (SELECT count(*)::int FROM ledger WHERE task_id = t.id AND step IS NULL AND kind = 'charge') AS "pricesPaid",
+      (SELECT count(*)::int FROM ledger WHERE task_id = t.id AND step IS NULL AND outcome = 'complete') AS "pricesPaid",
       (SELECT count(*)::int FROM recoveries WHERE task_id = ANY (f.ids)) AS losses
     FROM tasks t, LATERAL (SELECT t.id || ARRAY(SELECT id FROM tasks WHERE parent_id = t.id) AS ids) f
     WHERE parent_id IS NULL`);
