@@ -92,7 +92,11 @@ export function describe(row: TimelineRow, task: TaskDetail): Description {
     case "claimed":
       return goesOn
         ? { icon: Play, title: `Turn ${turn} goes on`, notes: [`step ${step}`] }
-        : { icon: Play, title: `Turn ${turn}`, notes: [`version ${entry.version}`] };
+        : {
+            icon: Play,
+            title: `Turn ${turn}`,
+            notes: [entry.version < 0 ? `draft ${-entry.version}` : `version ${entry.version}`],
+          };
     case "queued":
       if (entry.sleep) {
         const until = entry.notBefore && `until ${new Date(entry.notBefore).toLocaleString()}`;

@@ -68,6 +68,8 @@ const slug = z
 export const agent = agentSpec.extend({
   id: z.uuid(),
   version: z.int(),
+  /** Set while it has a draft. */
+  draftRevision: z.int().nullable(),
   /** Set while the agent is public. */
   slug: z.string().nullable(),
   publicCardUrl: z.string().nullable(),
@@ -250,8 +252,11 @@ export const agentRoutes = defineRoutes({
     method: "POST",
     path: "/remote-inspection",
     access: "member",
-    summary: "Find the A2A agent at a URL; with agentId, using that agent's stored credentials",
-    body: remoteInput.omit({ kind: true }).extend({ agentId: id.optional() }),
+    summary:
+      "Find the A2A agent at a URL; with agentId, using the credentials stored for that agent or its draft",
+    body: remoteInput
+      .omit({ kind: true })
+      .extend({ agentId: id.optional(), forDraft: z.boolean().optional() }),
     response: remoteInspection,
   },
 });

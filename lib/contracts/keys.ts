@@ -18,6 +18,8 @@ export const keyChange = z
     expiresAt: instant.nullable(),
     /** Empty for all of the agent's skills. */
     skillIds: z.array(label).max(100),
+    /** It talks to its agent's draft, while there is one. */
+    usesDraft: z.boolean(),
     /** The origins whose pages may call with the key from a browser. */
     allowedOrigins: z
       .array(origin)
@@ -42,6 +44,7 @@ export const key = z.object({
   hint: z.string(),
   status: z.enum(["active", "expired", "revoked"]),
   isPlayground: z.boolean(),
+  usesDraft: z.boolean(),
   customerId: z.uuid().nullable(),
   customerName: z.string().nullable(),
   budget: budget.nullable(),
@@ -123,7 +126,8 @@ export const keyRoutes = defineRoutes({
     method: "PATCH",
     path: "/keys/{id}",
     access: "member",
-    summary: "Change a key's name, customer, budget, rate, expiry, skills or allowed origins",
+    summary:
+      "Change a key's name, customer, budget, rate, expiry, skills, allowed origins or use of the draft",
     body: keyChange,
     response: key,
     warns: true,

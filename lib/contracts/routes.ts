@@ -4,6 +4,7 @@ import { alertRoutes } from "./alerts";
 import { customerRoutes } from "./customers";
 import { connectorRoutes } from "./connectors";
 import { deliveryRoutes } from "./deliveries";
+import { draftRoutes } from "./drafts";
 import { erasureRoutes } from "./erasure";
 import { keyRoutes } from "./keys";
 import { mcpServerRoutes } from "./mcp-servers";
@@ -26,6 +27,7 @@ export const routes = {
   ...modelPriceRoutes,
   ...mcpServerRoutes,
   ...agentRoutes,
+  ...draftRoutes,
   ...connectorRoutes,
   ...playgroundRoutes,
   ...keyRoutes,

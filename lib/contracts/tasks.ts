@@ -31,6 +31,8 @@ export const taskSummary = z.object({
   parentId: z.uuid().nullable(),
   /** The way in by which it came. */
   via: word(vias),
+  /** Set once it has been sent to a draft or run on one: the latest such revision. */
+  draftRevision: z.int().nullable(),
   state: word(taskStates),
   waiting: waiting.nullable(),
   /** The start of the first message. */
@@ -48,6 +50,7 @@ export const taskSummary = z.object({
 });
 
 export const task = taskSummary.extend({
+  /** Of its latest turn. For a turn on a draft, the version that the draft was begun from. */
   agentVersion: z.int(),
   statusMessage: message.nullable(),
   history: z.array(message),

@@ -62,6 +62,7 @@ export const timelineEntry = z.discriminatedUnion("type", [
   /** A worker begins a turn, or after `queued` goes on with it. */
   /** `holder` names the connector that does the work, and its socket. */
   entry("claimed", {
+    /** -n for revision n of a draft. */
     version: z.int(),
     holder: z.object({ connectorId: z.uuid(), connectionId: z.uuid() }).optional(),
   }),

@@ -69,6 +69,10 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "agent.create": (d) => `created ${agent(d)}`,
   "agent.update": (d) => `saved version ${d.version} of ${agent(d)}${describeValues(d)}`,
   "agent.rollback": (d) => `rolled ${agent(d)} back to version ${d.restoredVersion}${describeValues(d)}`,
+  "agent.save-draft": (d) => `saved draft ${d.revision} of ${agent(d)}${describeValues(d)}`,
+  "agent.discard-draft": (d) => `discarded draft ${d.revision} of ${agent(d)}`,
+  "agent.promote": (d) =>
+    `promoted draft ${d.revision} of ${agent(d)} to version ${d.version}${describeValues(d)}`,
   "agent.publish": (d) =>
     about(describeChange(d, "slug"), (change) => `changed the public name of ${agent(d)}${change}`) ||
     `made ${agent(d)} public as “${d.slug}”`,

@@ -17,6 +17,7 @@ const notValues = [
   "budget",
   "version",
   "restoredVersion",
+  "revision",
   "isPlayground",
   "graceSeconds",
 ];

@@ -1,12 +1,19 @@
+import type { AgentSpec } from "@/lib/contracts/agent-spec";
 import { shownAuth } from "@/lib/contracts/agents";
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../accounts/actor";
 import type { Core } from "../core/core";
 import type { Prisma, Tx } from "../core/database";
+import type { RemoteAccess } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
 import { callersKeys } from "./active-keys";
-import { accessOf, openAuth } from "./remote-access";
+import { accessOf, openAuth, rowsFor } from "./remote-access";
 import { readSpec } from "./versions";
+
+function shownAccess(secrets: Core["secrets"], rows: RemoteAccess[], { runtime }: AgentSpec) {
+  const auth = openAuth(secrets, accessOf(rows, runtime));
+  return { hasRemoteToken: auth !== undefined, remoteAuth: shownAuth.safeParse(auth).data ?? null };
+}
 
 async function findAgents(
   { db, config, secrets }: Core,
@@ -27,13 +34,11 @@ async function findAgents(
       .filter(({ agentId }) => agentId === row.id)
       .map((version) => {
         const spec = readSpec(version.spec);
-        const auth = openAuth(secrets, accessOf(row.remoteAccess, spec.runtime));
         return {
           ...row,
           ...spec,
           publicCardUrl: row.slug && `${config.a2aUrl}/agents/${row.slug}/`,
-          hasRemoteToken: auth !== undefined,
-          remoteAuth: shownAuth.safeParse(auth).data ?? null,
+          ...shownAccess(secrets, rowsFor(row.remoteAccess, false), spec),
           activeKeys: keys.find(({ agentId }) => agentId === row.id)?._count ?? 0,
         };
       }),
@@ -49,6 +54,23 @@ export const listAgents = async (core: Core, { workspaceId }: Actor, query: Page
 export const requireAgent = async (db: Tx, { workspaceId }: Actor, id: string) =>
   (await db.agent.findUnique({ where: { id, workspaceId } })) ?? noSuch("agent");
 
+export async function getDraft({ db, secrets }: Core, actor: Actor, agentId: string) {
+  const revision = (await requireAgent(db, actor, agentId)).draftRevision ?? noSuch("draft");
+  const { fromVersion, authorEmail, createdAt, ...row } =
+    (await db.agentVersion.findFirst({ where: { agentId, number: -revision } })) ?? noSuch("agent");
+  const spec = readSpec(row.spec);
+  const access = rowsFor(await db.remoteAccess.findMany({ where: { agentId } }), true);
+  return {
+    ...spec,
+    ...shownAccess(secrets, access, spec),
+    hasOwnCredentials: accessOf(access, spec.runtime)?.isDraft ?? false,
+    revision,
+    fromVersion: fromVersion ?? noSuch("draft"),
+    authorEmail,
+    savedAt: createdAt,
+  };
+}
+
 export async function listVersions(
   { db }: Core,
   actor: Actor,
@@ -57,7 +79,7 @@ export async function listVersions(
 ) {
   await requireAgent(db, actor, agentId);
   const rows = await db.agentVersion.findMany({
-    where: { agentId, number: { lt: query.cursor } },
+    where: { agentId, number: { gt: 0, lt: query.cursor } },
     orderBy: { number: "desc" },
     take: query.limit + 1,
   });

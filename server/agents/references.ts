@@ -61,7 +61,7 @@ async function findMissing(tx: Tx, workspaceId: string, spec: AgentSpec) {
  */
 export async function resolveReferences(tx: Tx, workspaceId: string, given: AgentSpec, source?: AgentSpec) {
   const missing = await findMissing(tx, workspaceId, given);
-  if (missing.length === 0) return { spec: given, warnings: [] };
+  if (missing.length === 0) return { spec: given, warnings: [] as string[] };
   for (const { id, field, noun } of missing) {
     if (!source || !refersTo(source, id)) throw invalid(field, `This workspace has no such ${noun}`);
     if (field === "runtime.providerId")
@@ -91,18 +91,31 @@ export async function resolveReferences(tx: Tx, workspaceId: string, given: Agen
   return { spec: { ...spec, runtime: { ...runtime, ...(tools && { tools }), delegateAgentIds } }, warnings };
 }
 
-async function versionsUsing(db: Tx, workspaceId: string, id: string, which: "current" | "earlier") {
+async function versionsUsing(
+  db: Tx,
+  workspaceId: string,
+  id: string,
+  which: "current" | "draft" | "earlier",
+) {
   const rows = await db.$queryRaw<(Named & { number: number; spec: string })[]>`
     SELECT a.id, a.name, v.number, v.spec
-    FROM agents a JOIN agent_versions v ON v.agent_id = a.id AND (v.number = a.version) = ${which === "current"}
+    FROM agents a JOIN agent_versions v ON v.agent_id = a.id AND CASE ${which}::text
+      WHEN 'current' THEN v.number = a.version
+      WHEN 'draft' THEN v.number = -a.draft_revision
+      ELSE v.number > 0 AND v.number < a.version END
     WHERE a.workspace_id = ${workspaceId}::uuid AND a.id <> ${id}::uuid AND strpos(v.spec, ${id}) > 0
     ORDER BY a.name, v.number`;
   return rows.filter(({ spec }) => refersTo(readSpec(spec), id));
 }
 
-/** The other agents whose current version names the id. */
-export const agentsUsing = (db: Tx, workspaceId: string, id: string): Promise<Named[]> =>
-  versionsUsing(db, workspaceId, id, "current");
+/** The other agents whose current version names the id, then those of which only the draft does. */
+export async function agentsUsing(db: Tx, workspaceId: string, id: string): Promise<Named[]> {
+  const live = await versionsUsing(db, workspaceId, id, "current");
+  const drafts = (await versionsUsing(db, workspaceId, id, "draft"))
+    .filter((draft) => !live.some((agent) => agent.id === draft.id))
+    .map((draft) => ({ ...draft, name: `${draft.name} (draft)` }));
+  return [...live, ...drafts];
+}
 
 /** The current specs of the agents that name the id. */
 export const specsUsing = async (db: Tx, workspaceId: string, id: string) =>

@@ -7,7 +7,7 @@ import type { Tx } from "../core/database";
 import type { RemoteAccess } from "../core/generated/client";
 import type { Secrets } from "../core/secrets";
 import type { Reach } from "./saved-url";
-import { findCurrentVersion, readSpec } from "./versions";
+import { findCurrentVersion, findDraft, readSpec } from "./versions";
 
 /** A token URL has a trust of its own, since it can be changed while the agent's URLs stay. */
 export type SavedAuth =
@@ -49,6 +49,12 @@ const isSameServer = (a: Urls, b: Urls) =>
 export const accessOf = (rows: RemoteAccess[], runtime: RuntimeSpec | undefined) =>
   rows.find((row) => runtime?.kind === "remote" && isSameServer(row, runtime));
 
+/** The rows that a version may use. A draft's own come first, and stand in for the live ones at the same URLs. */
+export const rowsFor = (rows: RemoteAccess[], isDraft: boolean) => [
+  ...rows.filter((row) => isDraft && row.isDraft),
+  ...rows.filter((row) => !row.isDraft),
+];
+
 type Given = Omit<RemoteInput, "kind">;
 
 /** URLs that the agent has had before get back what was stored for them. The admin vouches for those they bring in. */
@@ -73,15 +79,16 @@ export async function remoteAccessFor(
   db: Tx,
   secrets: Secrets,
   actor: Actor,
-  { agentId, ...given }: Given & { agentId?: string },
+  { agentId, forDraft, ...given }: Given & { agentId?: string; forDraft?: boolean },
 ) {
-  const current = agentId ? await findCurrentVersion(db, actor.workspaceId, agentId) : null;
-  const rows = current ? await db.remoteAccess.findMany({ where: { agentId } }) : [];
+  const draft = agentId && forDraft ? await findDraft(db, actor.workspaceId, agentId) : null;
+  const current = draft ?? (agentId ? await findCurrentVersion(db, actor.workspaceId, agentId) : null);
+  const rows = current ? rowsFor(await db.remoteAccess.findMany({ where: { agentId } }), !!draft) : [];
   const { trusted, auth } = accessAfter(secrets, actor, rows, current?.spec.runtime, given);
   return { url: given.url, endpoint: given.endpoint ?? null, trusted, auth };
 }
 
-/** Whether the actor saved the first version with these URLs. In a rollback, the admin vouches for no others. */
+/** Whether the actor saved the first version or draft with these URLs. In a rollback, the admin vouches for no others. */
 export async function gaveUrls(
   db: Tx,
   actor: Actor,
@@ -89,7 +96,10 @@ export async function gaveUrls(
   runtime: RuntimeSpec,
 ): Promise<boolean> {
   if (runtime.kind !== "remote") return false;
-  const versions = await db.agentVersion.findMany({ where: { agentId }, orderBy: { number: "asc" } });
+  const versions = await db.agentVersion.findMany({
+    where: { agentId },
+    orderBy: [{ createdAt: "asc" }, { number: "asc" }],
+  });
   const first = versions.find(({ spec }) => isDeepStrictEqual(readSpec(spec).runtime, runtime));
   return first?.authorEmail === actor.email;
 }
@@ -98,11 +108,13 @@ const tokenUrlOf = (auth: RemoteInput["auth"]) => (auth?.type === "oauth" ? auth
 
 export const urlsOf = (given: Given) => [given.url, given.endpoint, tokenUrlOf(given.auth)];
 
+export type SaveKind = "update" | "rollback" | "draft" | "promote";
+
 interface RemoteSave {
   agentId: string;
   current: RuntimeSpec | undefined;
   given: Given;
-  isRollback: boolean;
+  kind: SaveKind;
   reach: Reach;
 }
 
@@ -111,19 +123,23 @@ export async function saveRemoteAccess(
   tx: Tx,
   secrets: Secrets,
   actor: Actor,
-  { agentId, current, given, isRollback, reach }: RemoteSave,
+  { agentId, current, given, kind, reach }: RemoteSave,
 ): Promise<string[]> {
   const { url, endpoint = null } = given;
+  const isDraft = kind === "draft";
   const rows = await tx.remoteAccess.findMany({ where: { agentId } });
-  const { stored, trusted, auth } = accessAfter(secrets, actor, rows, current, given);
-  const data = { agentId, url, endpoint, trusted, ...sealAuth(secrets, auth) };
-  await (stored
-    ? tx.remoteAccess.update({ where: { id: stored.id }, data })
-    : tx.remoteAccess.create({ data }));
+  const usable = rowsFor(rows, isDraft || kind === "promote");
+  const { stored, trusted, auth } = accessAfter(secrets, actor, usable, current, given);
+  const own = rows.find((row) => row.isDraft === isDraft && isSameServer(row, given));
+  const data = { agentId, url, endpoint, trusted, isDraft, ...sealAuth(secrets, auth) };
+  // A draft that changes nothing keeps no copy, which its promotion would put over credentials rotated since.
+  const borrows = isDraft && given.auth === undefined && trusted === stored?.trusted;
+  if (own) await tx.remoteAccess.update({ where: { id: own.id }, data });
+  else if (!borrows) await tx.remoteAccess.create({ data });
 
-  const before = accessOf(rows, current);
+  const before = accessOf(rowsFor(rows, isDraft), current);
   const authBefore = openAuth(secrets, before);
-  const stays = before !== undefined && before === stored;
+  const stays = before !== undefined && isSameServer(before, given);
   const warnings = stays ? [] : [url, endpoint].flatMap((each) => reach({ url: each, trusted }));
   if (auth?.type === "oauth") {
     warnings.push(
@@ -133,17 +149,18 @@ export async function saveRemoteAccess(
   if (auth) return warnings;
 
   const { host } = new URL(url);
+  const subject = isDraft ? "The draft" : "The agent";
   if (authBefore && stays) {
     warnings.push(
-      `The agent loses its credentials (${describeAuth(authBefore)}), and calls ${host} with none.`,
+      `${subject} loses its credentials (${describeAuth(authBefore)}), and calls ${host} with none.`,
     );
-  } else if (isRollback && !stored) {
+  } else if (kind === "rollback" && !stored) {
     warnings.push(
       `No credentials are stored for this version's URL. If ${host} asks for any, give them again.`,
     );
-  } else if (authBefore && !stored) {
+  } else if (authBefore && (!stored || (kind === "promote" && !own))) {
     warnings.push(
-      `The agent calls ${host} with no credentials: those that it has (${describeAuth(authBefore)}) do not follow it to another address. A rollback brings them back.`,
+      `${subject} calls ${host} with no credentials: those that it has (${describeAuth(authBefore)}) do not follow it to another address.${isDraft ? "" : " A rollback brings them back."}`,
     );
   }
   return warnings;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { agentSpec, type AgentSpec } from "@/lib/contracts/agent-spec";
 import type { AgentInput } from "@/lib/contracts/agents";
+import type { Preconditions } from "@/lib/contracts/drafts";
 import { noSuch, type Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";
 import type { Core } from "../core/core";
@@ -8,13 +9,13 @@ import type { Tx } from "../core/database";
 import { BerthError, invalid } from "../core/errors";
 import type { Warn } from "../core/warnings";
 import { resolveReferences } from "./references";
-import { saveRemoteAccess, urlsOf } from "./remote-access";
+import { saveRemoteAccess, urlsOf, type SaveKind } from "./remote-access";
 import { checkReach } from "./saved-url";
 import { specChanges } from "./spec-changes";
 import { findVersion, type AgentVersion } from "./versions";
 
 export interface Save {
-  input: AgentInput & { baseVersion?: number };
+  input: AgentInput & Preconditions;
   /** In a rollback, the version that `input` was made from. */
   restored?: AgentVersion;
   /** The warnings about keys, tasks and prices, which only the layers above can work out. */
@@ -23,7 +24,7 @@ export interface Save {
 }
 
 /** Parsing leaves out what a version may not hold, remote credentials above all. */
-function specOf(input: AgentInput): AgentSpec {
+export function specOf(input: AgentInput): AgentSpec {
   const spec = agentSpec.parse(input);
   const repeated = spec.skills.findIndex(
     ({ id }, i) => spec.skills.findIndex((skill) => skill.id === id) < i,
@@ -33,7 +34,12 @@ function specOf(input: AgentInput): AgentSpec {
 }
 
 /** Gives the step that ends a save's transaction: it stores a remote agent's credentials, and warns. */
-async function prepare(core: Core, actor: Actor, { input: { runtime }, restored, consequences, warn }: Save) {
+export async function prepare(
+  core: Core,
+  actor: Actor,
+  { input: { runtime }, consequences, warn }: Save,
+  kind: SaveKind,
+) {
   const given = runtime.kind === "remote" ? runtime : undefined;
   const reach = await checkReach(core, actor, given ? urlsOf(given) : []);
   return async (
@@ -42,7 +48,7 @@ async function prepare(core: Core, actor: Actor, { input: { runtime }, restored,
     resolved: { spec: AgentSpec; warnings: string[] },
     current?: AgentVersion,
   ) => {
-    const remote = given && { agentId, current: current?.spec.runtime, given, isRollback: !!restored, reach };
+    const remote = given && { agentId, current: current?.spec.runtime, given, kind, reach };
     warn([
       ...resolved.warnings,
       ...(remote ? await saveRemoteAccess(tx, core.secrets, actor, remote) : []),
@@ -61,7 +67,7 @@ const versionRow = (actor: Actor, number: number, spec: AgentSpec) => ({
 /** Returns the agent's id. */
 export async function createAgent(core: Core, actor: Actor, save: Save): Promise<string> {
   const { workspaceId } = actor;
-  const finish = await prepare(core, actor, save);
+  const finish = await prepare(core, actor, save, "update");
   return core.db.$transaction(async (tx) => {
     const resolved = await resolveReferences(tx, workspaceId, specOf(save.input));
     const { name } = resolved.spec;
@@ -79,46 +85,63 @@ export async function createAgent(core: Core, actor: Actor, save: Save): Promise
   });
 }
 
-async function lockCurrent(tx: Tx, { workspaceId }: Actor, id: string, baseVersion?: number) {
-  const [locked] = await tx.$queryRaw<{ version: number }[]>`
-    SELECT version FROM agents WHERE id = ${id}::uuid AND workspace_id = ${workspaceId}::uuid
-    FOR NO KEY UPDATE`;
-  const current = (locked && (await findVersion(tx, id, locked.version))) ?? noSuch("agent");
-  if (baseVersion === undefined || baseVersion === current.number) return current;
-  throw new BerthError(
-    "conflict",
-    `Someone has saved version ${current.number} since. Reload, then save again.`,
-  );
+/** The agent's live version and its draft, which stay so until the transaction ends. */
+export async function lockAgent(
+  tx: Tx,
+  { workspaceId }: Actor,
+  id: string,
+  { baseVersion, baseRevision }: Preconditions,
+) {
+  const [locked] = await tx.$queryRaw<{ version: number; revision: number }[]>`
+    SELECT version, coalesce(draft_revision, 0) AS revision FROM agents
+    WHERE id = ${id}::uuid AND workspace_id = ${workspaceId}::uuid FOR NO KEY UPDATE`;
+  const { version, revision } = locked ?? noSuch("agent");
+  if ((baseVersion ?? version) !== version)
+    throw new BerthError("conflict", `Someone has saved version ${version} since. Reload, then save again.`);
+  if ((baseRevision ?? revision) !== revision) {
+    const deed = revision ? `saved draft ${revision}` : "promoted or discarded the draft";
+    throw new BerthError("conflict", `Someone has ${deed} since. Reload, then try again.`);
+  }
+  return {
+    current: (await findVersion(tx, id, version)) ?? noSuch("agent"),
+    draft: revision ? await findVersion(tx, id, -revision) : null,
+  };
 }
 
-/** Saving what is already current makes no version. */
+/** Gives the live version's number. What is already current makes no version. */
+export async function goLive(tx: Tx, actor: Actor, current: AgentVersion, spec: AgentSpec): Promise<number> {
+  if (isDeepStrictEqual(spec, current.spec)) return current.number;
+  const version = current.number + 1;
+  await tx.agent.update({
+    where: { id: current.agentId },
+    data: { ...summaryOf(spec), version, versions: versionRow(actor, version, spec) },
+  });
+  return version;
+}
+
+export const hasNewCredential = ({ runtime }: AgentInput) => runtime.kind === "remote" && !!runtime.auth;
+
 export async function updateAgent(core: Core, actor: Actor, id: string, save: Save): Promise<void> {
   const { input, restored } = save;
-  const finish = await prepare(core, actor, save);
+  const finish = await prepare(core, actor, save, restored ? "rollback" : "update");
   await core.db.$transaction(async (tx) => {
-    const current = await lockCurrent(tx, actor, id, input.baseVersion);
-    const resolved = await resolveReferences(
+    const { current, draft } = await lockAgent(tx, actor, id, { baseVersion: input.baseVersion });
+    const { spec, warnings } = await resolveReferences(
       tx,
       actor.workspaceId,
       specOf(input),
       (restored ?? current).spec,
     );
-    const { spec } = resolved;
-    const changed = !isDeepStrictEqual(spec, current.spec);
-    const version = current.number + Number(changed);
-    if (changed) {
-      await tx.agent.update({
-        where: { id },
-        data: { ...summaryOf(spec), version, versions: versionRow(actor, version, spec) },
-      });
-    }
+    const version = await goLive(tx, actor, current, spec);
+    if (draft && version !== current.number)
+      warnings.push(`The draft of ${spec.name} does not get this change, and promoting it would undo it.`);
     await audit(tx, actor, restored ? "agent.rollback" : "agent.update", id, {
       name: spec.name,
       version,
       restoredVersion: restored?.number,
-      newCredential: input.runtime.kind === "remote" && input.runtime.auth ? true : undefined,
+      newCredential: hasNewCredential(input) || undefined,
       changes: specChanges(current.spec, spec),
     });
-    await finish(tx, id, resolved, current);
+    await finish(tx, id, { spec, warnings }, current);
   });
 }

@@ -6,6 +6,7 @@ import { alertHandlers } from "./handlers/alerts";
 import { customerHandlers } from "./handlers/customers";
 import { connectorHandlers } from "./handlers/connectors";
 import { deliveryHandlers } from "./handlers/deliveries";
+import { draftHandlers } from "./handlers/drafts";
 import { erasureHandlers } from "./handlers/erasure";
 import { keyHandlers } from "./handlers/keys";
 import { mcpServerHandlers } from "./handlers/mcp-servers";
@@ -35,6 +36,7 @@ export function createApi(deps: ApiDeps): Api {
     ...providerHandlers(deps),
     ...mcpServerHandlers(deps),
     ...agentHandlers(deps),
+    ...draftHandlers(deps),
     ...connectorHandlers(deps),
     ...playgroundHandlers(deps),
     ...keyHandlers(deps),

@@ -2,7 +2,7 @@
 import type { AgentSpec, RuntimeSpec } from "@/lib/contracts/agent-spec";
 import { dayMs } from "@/lib/days";
 import { lossesAfterSave } from "../agents/model-prices";
-import type { AgentVersion } from "../agents/versions";
+import { revisionOf, type AgentVersion } from "../agents/versions";
 import type { Tx } from "../core/database";
 import { listOf, named } from "../core/warnings";
 import type { Runtimes } from "../runtimes/runtimes";
@@ -45,9 +45,10 @@ const toolsOf = (runtime: RuntimeSpec) => (runtime.kind === "model" ? runtime.to
 
 const tasksWait = (count: number) => (count === 1 ? "1 task waits" : `${count} tasks wait`);
 
-async function strandedTasks(tx: Tx, { runtime }: AgentSpec, { agentId, spec: before }: AgentVersion) {
+export async function strandedTasks(tx: Tx, { runtime }: AgentSpec, current: AgentVersion) {
+  const before = current.spec;
   if (workerOf(runtime) !== workerOf(before.runtime)) {
-    const count = await countTasksIn(tx, agentId, ["input-required", "auth-required"]);
+    const count = await countTasksIn(tx, current, ["input-required", "auth-required"]);
     if (count === 0) return [];
     return [
       `${tasksWait(count)} for an answer or an approval at ${before.name}, and may fail: what asked for it is no longer what does the work.`,
@@ -58,7 +59,7 @@ async function strandedTasks(tx: Tx, { runtime }: AgentSpec, { agentId, spec: be
       tool.needsApproval &&
       !toolsOf(runtime).some(({ serverId, name }) => serverId === tool.serverId && name === tool.name),
   );
-  const count = lost.length > 0 ? await countTasksIn(tx, agentId, ["auth-required"]) : 0;
+  const count = lost.length > 0 ? await countTasksIn(tx, current, ["auth-required"]) : 0;
   if (count === 0) return [];
   const names = listOf(lost.map(({ name }) => name));
   return [`${tasksWait(count)} for approval at ${before.name}, and a call of ${names} can no longer run.`];
@@ -73,12 +74,14 @@ async function expiringTasks(tx: Tx, usualDays: number, spec: AgentSpec, current
   return [`The shorter retention deletes ${tasks} of ${spec.name} within a minute, for good.`];
 }
 
+const isLive = (version?: AgentVersion): version is AgentVersion => !!version && !revisionOf(version.number);
+
 export const consequencesOf =
   ({ runtimes, config }: Pick<ApiDeps, "runtimes" | "config">) =>
   async (tx: Tx, spec: AgentSpec, current?: AgentVersion) => [
     ...idlePrices(runtimes, spec),
     ...(await lossesAfterSave(tx, spec, current?.spec)),
-    ...(current ? await strandedKeys(runtimes, tx, spec, current) : []),
+    ...(isLive(current) ? await strandedKeys(runtimes, tx, spec, current) : []),
     ...(current ? await strandedTasks(tx, spec, current) : []),
-    ...(current ? await expiringTasks(tx, config.BERTH_RETENTION_DAYS, spec, current) : []),
+    ...(isLive(current) ? await expiringTasks(tx, config.BERTH_RETENTION_DAYS, spec, current) : []),
   ];

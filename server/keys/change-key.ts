@@ -8,7 +8,7 @@ import { budgetSettings } from "../billing/balances";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { BerthError } from "../core/errors";
-import type { Warn } from "../core/warnings";
+import { listOf, type Warn } from "../core/warnings";
 import { checkExpiry, newCardUrl, newSecret } from "./issue-key";
 import { setBilling } from "./key-billing";
 import { getKey } from "./read-keys";
@@ -24,6 +24,7 @@ const settingsOf = ({
   expiresAt,
   skillIds,
   allowedOrigins,
+  usesDraft,
   trustedIssuer,
 }: Key) => ({
   name,
@@ -33,6 +34,7 @@ const settingsOf = ({
   expiresAt,
   skillIds,
   allowedOrigins,
+  usesDraft,
   issuer: trustedIssuer?.issuer ?? null,
   jwksUrl: trustedIssuer?.jwksUrl ?? null,
   subject: trustedIssuer?.subject ?? null,
@@ -65,6 +67,20 @@ export const changeKey = (
     return after;
   });
 
+/** Whoever marks a key may not think of those who reach it without its secret. */
+async function draftWarnings(tx: Tx, key: Key, { usesDraft }: KeyChange): Promise<string[]> {
+  if (!usesDraft || key.usesDraft) return [];
+  const triggers = await tx.trigger.count({ where: { keyId: key.id } });
+  const reached = [
+    key.customerName && `the customer ${key.customerName}`,
+    key.chatTokenHash && "the visitors of its chat link",
+    triggers > 0 && "its triggers",
+  ].filter((whom) => typeof whom === "string");
+  return reached.length > 0
+    ? [`Through ${key.name}, every draft and its prices reach ${listOf(reached)}.`]
+    : [];
+}
+
 export const updateKey = (core: Core, actor: Actor, id: string, change: KeyChange, warn: Warn) =>
   changeKey(core, actor, id, { action: "key.update", detail: change }, async (tx, key) => {
     const { customerId, budget, budgetMicroUsd, ...data } = change;
@@ -72,7 +88,7 @@ export const updateKey = (core: Core, actor: Actor, id: string, change: KeyChang
     const newlyUnbounded = await watchUnbounded(tx, { id });
     await tx.key.update({ where: { id }, data });
     const billing = await setBilling(tx, actor, key, { customerId, budget, budgetMicroUsd });
-    warn([...billing, ...(await newlyUnbounded())]);
+    warn([...billing, ...(await newlyUnbounded()), ...(await draftWarnings(tx, key, change))]);
   });
 
 export const revokeKey = (core: Core, actor: Actor, id: string) =>

@@ -73,6 +73,10 @@ export const playgroundKeyId = ({ db, config }: Core, actor: Actor, agentId: str
     await tx.$executeRaw`SELECT FROM agents WHERE id = ${agentId}::uuid FOR NO KEY UPDATE`;
     const key =
       (await tx.key.findFirst({ where: { agentId, isPlayground: true, ...activeKeys() } })) ??
-      (await insertKey(tx, config, actor, agentId, { name: "Playground", isPlayground: true }));
+      (await insertKey(tx, config, actor, agentId, {
+        name: "Playground",
+        isPlayground: true,
+        usesDraft: true,
+      }));
     return key.id;
   });

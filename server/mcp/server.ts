@@ -1,4 +1,5 @@
 import { isInputRequiredResult, McpServer } from "@modelcontextprotocol/server";
+import { versionName } from "../agents/versions";
 import { callTool } from "./call-tool";
 import type { Exchange } from "./exchange";
 import { tasksExtension } from "./tasks-extension";
@@ -9,7 +10,7 @@ export function createServer(exchange: Exchange): McpServer {
   const { caller } = exchange.call;
   const tasks = tasksExtension(exchange);
   const mcp = new McpServer(
-    { name: "berth", title: caller.agent.spec.name, version: String(caller.agent.number) },
+    { name: "berth", title: caller.agent.spec.name, version: versionName(caller.agent.number) },
     // The SDK's default log is the console, where only Berth's own belongs.
     { extensions: [tasks], logger: {} },
   );

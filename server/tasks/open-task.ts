@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { v7 as uuid } from "uuid";
 import type { Message } from "@/lib/content";
 import type { AgentSpec } from "@/lib/contracts/agent-spec";
+import { revisionOf } from "../agents/versions";
 import { isOverBudget } from "../billing/balances";
 import { tokenCost } from "../billing/pricing";
 import { smallBytes } from "../core/byte-budget";
@@ -92,11 +93,14 @@ export async function openTask(deps: EngineDeps, sent: SendRequest, options: Ope
   async function submit(extraWrite: ExtraWrite | undefined): Promise<Task> {
     const change = begin(request, options, price);
     const submitted = fold(change.before, change.events);
-    const claimed = await deps.scheduler.claimAtOnce(change.task.origin, request.agent, async (holder) => {
-      change.add({ type: "claimed", version: request.agent.number, holder });
-      await commit(change, extraWrite);
-      return change;
-    });
+    // The limit on a draft's turns is the live version's, which only the queue looks up.
+    const claimed =
+      !revisionOf(request.agent.number) &&
+      (await deps.scheduler.claimAtOnce(change.task.origin, request.agent, async (holder) => {
+        change.add({ type: "claimed", version: request.agent.number, holder });
+        await commit(change, extraWrite);
+        return change;
+      }));
     if (!claimed) await ensureQueueRoom(deps, request.keyId).then(() => commit(change, extraWrite));
     return submitted;
   }

@@ -1,5 +1,5 @@
 import { textOf } from "@/lib/content";
-import { findCurrentVersion } from "../agents/versions";
+import { findVersionFor } from "../agents/versions";
 import { estimateTokens, holdFor } from "../billing/pricing";
 import type { Tx } from "../core/database";
 import { BerthError } from "../core/errors";
@@ -23,7 +23,7 @@ async function findShortfall(tx: Tx, task: Task): Promise<Shortfall | undefined>
   const { origin, lastHold } = task;
   // A child's parent could only try again, so it hears of a rejection instead.
   if (!lastHold || origin.parentId) return undefined;
-  const agent = await findCurrentVersion(tx, origin.workspaceId, origin.agentId);
+  const agent = await findVersionFor(tx, origin.keyId, origin.agentId);
   if (!agent) return undefined;
 
   const { runtime, priceMicroUsd, maxOutputTokens } = agent.spec;

@@ -3,7 +3,7 @@ import type { PageQuery } from "@/lib/contracts/route";
 import type { Trigger } from "@/lib/contracts/triggers";
 import { timesAfter } from "@/lib/schedule";
 import { noSuch, type Actor } from "../accounts/actor";
-import { findCurrentVersion } from "../agents/versions";
+import { findVersionFor } from "../agents/versions";
 import { findKeyBudgets, leastLeft } from "../billing/budgets";
 import type { Db, Prisma } from "../core/database";
 import { newestFirst, toPage } from "../core/paging";
@@ -26,7 +26,7 @@ async function findBlock(db: Db, key: Key): Promise<Trigger["blockedBy"]> {
   const status = statusOf(key);
   if (status !== "active") return `key-${status}`;
   if (key.agent.pausedAt) return "agent-paused";
-  const { spec } = (await findCurrentVersion(db, key.workspaceId, key.agentId)) ?? noSuch("agent");
+  const { spec } = (await findVersionFor(db, key.id, key.agentId)) ?? noSuch("agent");
   return leastLeft(await findKeyBudgets(db, key.id)) < spec.priceMicroUsd.perTask + leastHoldOf(spec)
     ? "budget"
     : null;

@@ -87,6 +87,8 @@ export async function fillEveryTable(given: TestSettings = {}) {
   });
   await api.runTrigger({ params: trigger });
 
+  await api.saveDraft({ params: echo, body: { ...echo, description: "Not live yet." } });
+
   const connected = await owner.createAgent({ name: "Connected", runtime: { kind: "connected" } });
   const connectorToken = await api.createConnectorToken({ params: connected, body: { name: "Laptop" } });
 

@@ -1,4 +1,5 @@
 import type { AgentSpec, Skill } from "@/lib/contracts/agent-spec";
+import { versionName } from "../../agents/versions";
 import type { Config } from "../../core/config";
 import { billingExtension, replayExtension, webSocketBinding } from "../extensions";
 
@@ -42,7 +43,7 @@ export function buildCard(config: Config, { agent, profile, skillIds = [], isPub
   return {
     name,
     description: description || name,
-    version: String(agent.number),
+    version: versionName(agent.number),
     supportedInterfaces: interfaces(config),
     capabilities: {
       streaming: true,

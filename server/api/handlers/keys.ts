@@ -1,7 +1,7 @@
 import type { keyRoutes } from "@/lib/contracts/keys";
 import { noSuch, type Actor } from "../../accounts/actor";
 import { requireAgent } from "../../agents/read-agents";
-import { findCurrentVersion } from "../../agents/versions";
+import { findVersion, numberFor } from "../../agents/versions";
 import { invalid } from "../../core/errors";
 import { newestFirst, toPage } from "../../core/paging";
 import {
@@ -19,6 +19,8 @@ import { strandedTriggers } from "../../triggers/trigger-keys";
 import { cardOf } from "../card";
 import type { ApiDeps, Handlers } from "../handler";
 
+type KeyOfAgent = { agentId: string; usesDraft?: boolean };
+
 export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
   const { db, auth, runtimes, signing } = deps;
 
@@ -30,12 +32,13 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
     webhookSecret: signing.webhookSecret(key.secretHash),
   });
 
-  const versionOf = async ({ workspaceId }: Actor, agentId: string) =>
-    (await findCurrentVersion(db, workspaceId, agentId)) ?? noSuch("agent");
+  const versionOf = async (actor: Actor, key: KeyOfAgent) =>
+    (await findVersion(db, key.agentId, numberFor(key, await requireAgent(db, actor, key.agentId)))) ??
+    noSuch("agent");
 
-  async function checkSkills(actor: Actor, agentId: string, skillIds: string[] = []): Promise<void> {
+  async function checkSkills(actor: Actor, key: KeyOfAgent, skillIds: string[] = []): Promise<void> {
     const known = runtimes
-      .profile((await versionOf(actor, agentId)).spec, agentId)
+      .profile((await versionOf(actor, key)).spec, key.agentId)
       .skills.map(({ id }) => id);
     const unknown = skillIds.findIndex((id) => !known.includes(id));
     if (unknown >= 0)
@@ -44,7 +47,7 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
 
   return {
     async issueKey({ actor, id, body }) {
-      await checkSkills(actor, id, body.skillIds);
+      await checkSkills(actor, { ...body, agentId: id }, body.skillIds);
       return withWebhookSecret(await applied(issueKey(deps, actor, id, body)));
     },
     listKeys: ({ actor, query }) => listKeys(deps, actor, query),
@@ -54,7 +57,7 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
     },
     getKey: ({ actor, id }) => getKey(db, actor, id),
     async updateKey({ actor, id, body, warn }) {
-      await checkSkills(actor, (await getKey(db, actor, id)).agentId, body.skillIds);
+      await checkSkills(actor, { ...(await getKey(db, actor, id)), ...body }, body.skillIds);
       return applied(updateKey(deps, actor, id, body, warn));
     },
     async revokeKey({ actor, id, warn }) {
@@ -64,8 +67,8 @@ export function keyHandlers(deps: ApiDeps): Handlers<typeof keyRoutes> {
     rotateKey: ({ actor, id, body, warn }) =>
       applied(rotateKey(deps, actor, id, body, warn)).then(withWebhookSecret),
     async getKeyCard({ actor, id }) {
-      const { agentId, skillIds } = await getKey(db, actor, id);
-      return cardOf(deps, await versionOf(actor, agentId), skillIds);
+      const key = await getKey(db, actor, id);
+      return cardOf(deps, await versionOf(actor, key), key.skillIds);
     },
 
     createChatLink: ({ actor, id, warn }) => applied(createChatLink(deps, actor, id, warn)),

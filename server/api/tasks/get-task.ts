@@ -1,5 +1,6 @@
 import type { PageQuery } from "@/lib/contracts/route";
 import { noSuch, type Actor } from "../../accounts/actor";
+import { findVersion } from "../../agents/versions";
 import { heldBy } from "../../billing/account";
 import { allButRaw } from "../../files/refs";
 import { findFamily } from "../../tasks/reports/summaries";
@@ -30,7 +31,7 @@ export async function getTask({ db, tasks }: ApiDeps, { workspaceId }: Actor, id
     state,
     statusAt: new Date(at),
     seq: task.seq,
-    agentVersion: task.version,
+    agentVersion: (await findVersion(db, task.origin.agentId, task.version))?.fromVersion ?? task.version,
     statusMessage: message ? withoutBytes(message) : null,
     history: history.map(withoutBytes),
     artifacts: artifacts.map(withoutBytes),

@@ -25,7 +25,7 @@ export interface Grant {
 export interface Caller {
   keyId: string;
   workspaceId: string;
-  /** The agent's current version. */
+  /** The agent's live version, or its draft for a key that uses that. */
   agent: AgentVersion;
   /** Empty for all of the agent's skills. */
   skillIds: string[];

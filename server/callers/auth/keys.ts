@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { findVersion } from "../../agents/versions";
+import { findVersion, numberFor } from "../../agents/versions";
 import type { Db, Prisma } from "../../core/database";
 import { validityColumns } from "../../signing/key-validity";
 
@@ -35,15 +35,16 @@ export async function loadKey(db: Db, lookup: Lookup) {
       workspaceId: true,
       requestsPerMinute: true,
       skillIds: true,
+      usesDraft: true,
       allowedOrigins: true,
       chatTokenHash: true,
       inspectUntil: true,
       trustedIssuer: true,
-      agent: { select: { id: true, version: true } },
+      agent: { select: { id: true, version: true, draftRevision: true } },
     },
   });
   // The agent may be deleted between Prisma's queries for the key and for its relations.
-  const agent = key?.agent && (await findVersion(db, key.agent.id, key.agent.version));
+  const agent = key?.agent && (await findVersion(db, key.agent.id, numberFor(key, key.agent)));
   return key && agent ? { ...key, agent } : null;
 }
 

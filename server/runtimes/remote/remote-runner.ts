@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { RemoteRuntimeSpec } from "@/lib/contracts/agent-spec";
-import { accessOf, openAuth } from "../../agents/remote-access";
-import type { AgentVersion } from "../../agents/versions";
+import { accessOf, openAuth, rowsFor } from "../../agents/remote-access";
+import { revisionOf, type AgentVersion } from "../../agents/versions";
 import type { Core } from "../../core/core";
 import { withDeadline } from "../../core/deadline";
 import { throughOutage } from "../../core/outage";
@@ -32,10 +32,11 @@ const keyOf = ({ agentId, number }: AgentVersion) => `${agentId}/${number}`;
 async function targetOf(
   { db, secrets }: Core,
   spec: RemoteRuntimeSpec,
-  agentId: string,
+  { agentId, number }: AgentVersion,
 ): Promise<RemoteTarget> {
   const { url, endpoint = null, streaming } = spec;
-  const access = accessOf(await db.remoteAccess.findMany({ where: { agentId } }), spec);
+  const rows = await db.remoteAccess.findMany({ where: { agentId } });
+  const access = accessOf(rowsFor(rows, !!revisionOf(number)), spec);
   return { url, endpoint, streaming, auth: openAuth(secrets, access), trusted: access?.trusted ?? false };
 }
 
@@ -59,7 +60,7 @@ export function remoteRunner(deps: RemoteDeps, spec: RemoteRuntimeSpec): Runner 
   const fingerprint = () => hashToken(spec.url).slice(0, 12);
 
   async function reach(agent: AgentVersion, signal: AbortSignal) {
-    const connection = connect(deps, await throughOutage(() => targetOf(deps, spec, agent.agentId), signal));
+    const connection = connect(deps, await throughOutage(() => targetOf(deps, spec, agent), signal));
     const remote =
       interfaces.get(keyOf(agent)) ?? chooseInterface(await findCard(connection, signal), connection.target);
     interfaces.set(keyOf(agent), remote, { noUpdateTTL: true });

@@ -1,6 +1,7 @@
 /** An agent's tasks, as a change to the agent would find them. */
 import { endedStates, type TaskState } from "@/lib/task-state";
 import type { Via } from "@/lib/via";
+import { revisionOf, type AgentVersion } from "../../agents/versions";
 import type { Tx } from "../../core/database";
 
 const isOpen = { state: { notIn: [...endedStates] } };
@@ -16,9 +17,12 @@ export const countDoomedTasks = async (db: Tx, agentId: string) => ({
 export const countEndedBefore = (db: Tx, agentId: string, before: Date) =>
   db.task.count({ where: { agentId, state: { in: [...endedStates] }, statusAt: { lt: before } } });
 
-export const countTasksIn = (db: Tx, agentId: string, states: TaskState[]) =>
-  db.task.count({ where: { agentId, state: { in: states } } });
-
 /** Whether any of the key's tasks came by another way in than these. */
 export const hasTasksBesides = async (db: Tx, keyId: string, ways: Via[]) =>
   (await db.task.count({ where: { keyId, via: { notIn: ways } }, take: 1 })) > 0;
+
+/** Those of the draft, or those of the live version. */
+export const countTasksIn = (db: Tx, { agentId, number }: AgentVersion, states: TaskState[]) =>
+  db.task.count({
+    where: { agentId, state: { in: states }, draftRevision: revisionOf(number) ? { not: null } : null },
+  });

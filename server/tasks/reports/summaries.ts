@@ -1,7 +1,7 @@
 /** Tasks as their owner sees them in a list: from their rows alone, without their logs. */
 import type { Waiting } from "@/lib/contracts/tasks";
 import { countSeats } from "../../agents/connectors";
-import { findCurrentVersion } from "../../agents/versions";
+import { findCurrentVersion, findVersionFor } from "../../agents/versions";
 import { fromColumn } from "../../core/columns";
 import type { Db, Prisma } from "../../core/database";
 import { countRunning } from "../sql/queues";
@@ -10,28 +10,33 @@ interface Queued {
   id: string;
   seq: number;
   workspaceId: string;
+  keyId: string;
   agentId: string;
   dueAt: Date | null;
 }
 
-/** What holds up each of the tasks' agents that can start no more turns. */
-async function findFullAgents(db: Db, tasks: Queued[]): Promise<Map<string, Waiting>> {
-  const limits = new Map<string, { turns: number; waiting: Waiting }>();
-  for (const [agentId, workspaceId] of new Map(tasks.map((task) => [task.agentId, task.workspaceId]))) {
-    const spec = (await findCurrentVersion(db, workspaceId, agentId))?.spec;
-    const limit = spec?.maxConcurrentTurns ?? Infinity;
-    const turns = spec?.runtime.kind === "connected" ? await countSeats(db, agentId) : Infinity;
-    if (turns < limit) limits.set(agentId, { turns, waiting: { reason: "connector", turns } });
+const queueOf = ({ keyId, agentId }: Queued) => `${keyId}/${agentId}`;
+
+/** What holds up each of the tasks' queues whose agent can start no more turns. */
+async function findFullQueues(db: Db, tasks: Queued[]): Promise<Map<string, Waiting>> {
+  const limits: { queue: string; agentId: string; turns: number; waiting: Waiting }[] = [];
+  for (const [queue, { workspaceId, keyId, agentId }] of new Map(
+    tasks.map((task) => [queueOf(task), task]),
+  )) {
+    const limit = (await findCurrentVersion(db, workspaceId, agentId))?.spec.maxConcurrentTurns ?? Infinity;
+    const runtime = (await findVersionFor(db, keyId, agentId))?.spec.runtime;
+    const turns = runtime?.kind === "connected" ? await countSeats(db, agentId) : Infinity;
+    if (turns < limit) limits.push({ queue, agentId, turns, waiting: { reason: "connector", turns } });
     else if (limit < Infinity)
-      limits.set(agentId, { turns: limit, waiting: { reason: "agent-limit", limit } });
+      limits.push({ queue, agentId, turns: limit, waiting: { reason: "agent-limit", limit } });
   }
-  if (limits.size === 0) return new Map();
-  const running = await countRunning(db, [...limits.keys()]);
-  return new Map(
-    [...limits].flatMap(([id, { turns, waiting }]) =>
-      (running.get(id) ?? 0) >= turns ? [[id, waiting]] : [],
-    ),
+  if (limits.length === 0) return new Map();
+  const running = await countRunning(
+    db,
+    limits.map(({ agentId }) => agentId),
   );
+  const full = limits.filter(({ agentId, turns }) => (running.get(agentId) ?? 0) >= turns);
+  return new Map(full.map(({ queue, waiting }) => [queue, waiting]));
 }
 
 /** Those of the tasks whose last event put them to sleep. */
@@ -45,20 +50,17 @@ async function findSleeping(db: Db, tasks: Queued[]): Promise<Set<string>> {
   return new Set(events.flatMap(({ taskId, body }) => (JSON.parse(body).sleep ? taskId : [])));
 }
 
-function waitingOf(
-  { id, agentId, dueAt }: Queued,
-  sleeping: Set<string>,
-  fullAgents: Map<string, Waiting>,
-): Waiting | null {
+function waitingOf(task: Queued, sleeping: Set<string>, fullQueues: Map<string, Waiting>): Waiting | null {
+  const { id, dueAt } = task;
   if (!dueAt) return null;
   if (dueAt.getTime() > Date.now())
     return { reason: sleeping.has(id) ? "sleep" : "back-off", until: dueAt.toISOString() };
-  return fullAgents.get(agentId) ?? { reason: "worker" };
+  return fullQueues.get(queueOf(task)) ?? { reason: "worker" };
 }
 
 export async function findSummaries(db: Db, where: Prisma.TaskWhereInput, order: "asc" | "desc") {
   const rows = await db.task.findMany({ where, orderBy: { id: order }, omit: { snapshot: true } });
-  const fullAgents = await findFullAgents(
+  const fullQueues = await findFullQueues(
     db,
     rows.filter(({ dueAt }) => dueAt),
   );
@@ -69,7 +71,7 @@ export async function findSummaries(db: Db, where: Prisma.TaskWhereInput, order:
     preview: fromColumn(row.preview),
     costMicroUsd: row.spent,
     totalCostMicroUsd: row.spent + row.childrenSpent,
-    waiting: waitingOf(row, sleeping, fullAgents),
+    waiting: waitingOf(row, sleeping, fullQueues),
   }));
 }
 

@@ -51,6 +51,7 @@ const updated: Record<string, string> = {
   ...inserted,
   lease_until:
     "CASE WHEN c.claim_seq IS NULL THEN NULL WHEN c.leased THEN (TABLE lease) ELSE t.lease_until END",
+  draft_revision: "coalesce(c.draft_revision, t.draft_revision)",
   snapshot: "coalesce(c.snapshot, t.snapshot)",
   snapshot_seq: "greatest(c.snapshot_seq, t.snapshot_seq)",
 };

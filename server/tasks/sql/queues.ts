@@ -5,8 +5,9 @@ export interface Queue {
   workspaceId: string;
   keyId: string;
   agentId: string;
-  /** The agent's current version, or 0 once it is deleted. */
+  /** What its next turn runs on: the agent's live version or its draft, or 0 once it is deleted. */
   version: number;
+  liveVersion: number;
   /** Of its first task. */
   dueAt: Date;
 }
@@ -25,8 +26,14 @@ export const findQueues = (tx: Tx) => tx.$queryRaw<Queue[]>`
     ) next
   )
   SELECT workspace_id AS "workspaceId", key_id AS "keyId", agent_id AS "agentId", due_at AS "dueAt",
-    coalesce((SELECT version FROM agents WHERE id = agent_id), 0) AS version
-  FROM heads WHERE due_at <= now()`;
+    coalesce((
+      SELECT CASE WHEN a.draft_revision IS NULL THEN a.version
+        WHEN (SELECT uses_draft AND agent_id = a.id FROM keys WHERE id = h.key_id) THEN -a.draft_revision
+        ELSE a.version END
+      FROM agents a WHERE a.id = h.agent_id
+    ), 0) AS version,
+    coalesce((SELECT version FROM agents WHERE id = agent_id), 0) AS "liveVersion"
+  FROM heads h WHERE due_at <= now()`;
 
 /** Those of a queue's tasks that have been due for so long with no connector there. */
 export const findUnserved = (tx: Tx, { keyId, agentId }: Queue, seconds: number) =>

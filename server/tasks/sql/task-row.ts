@@ -1,6 +1,7 @@
 /** What goes into each column of `tasks`. A new column needs its line in the schema, and one here. */
 import { textOf } from "@/lib/content";
 import { isAtRest } from "@/lib/task-state";
+import { revisionOf } from "../../agents/versions";
 import { heldBy, receiptFor } from "../../billing/account";
 import { toColumn } from "../../core/columns";
 import { storedIn } from "../../files/refs";
@@ -50,6 +51,7 @@ const changing: Columns = {
   status_at: ({ status }) => status.at,
   seq: ({ seq }) => seq,
   turn: ({ turn }) => turn,
+  draft_revision: ({ version }) => revisionOf(version),
   due_at: dueAt,
   claim_seq: ({ claim }) => claim?.seq,
   // It is on the database's clock, so the statement sets it.

@@ -33,8 +33,10 @@ async function findCandidates(db: Db, { seats, isWeb }: Places): Promise<Candida
   for (const queue of await findQueues(db)) {
     const spec = (await findVersion(db, queue.agentId, queue.version))?.spec;
     const isConnected = spec?.runtime.kind === "connected";
+    // All of an agent's turns share one limit, so a draft's own would hold up the live callers.
+    const live = (await findVersion(db, queue.agentId, queue.liveVersion))?.spec;
     if (isConnected ? seats.hasConnection(queue.agentId) : !isWeb)
-      candidates.push({ ...queue, isConnected, limit: spec?.maxConcurrentTurns });
+      candidates.push({ ...queue, isConnected, limit: live?.maxConcurrentTurns });
   }
   return candidates;
 }

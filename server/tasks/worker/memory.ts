@@ -68,7 +68,10 @@ function formsForModel(said: TranscriptEntry[]): TranscriptEntry[][] {
 
 const sizeOf = (entries: TranscriptEntry[]) => JSON.stringify(entries).length + storedSize(entries);
 
-/** The context's earlier tasks that have run, latest first. They are read a few at a time, as they are asked for. */
+/**
+ * The context's earlier tasks that have run, latest first, and a draft's only while the key uses drafts.
+ * They are read a few at a time, as they are asked for.
+ */
 async function* tasksBefore({ db, store }: EngineDeps, { origin }: Task): AsyncGenerator<Task> {
   // The agent is matched as text, or the planner might go through every task that it ever had.
   const refs = await db.$queryRaw<{ id: string; bytes: number }[]>`
@@ -76,6 +79,7 @@ async function* tasksBefore({ db, store }: EngineDeps, { origin }: Task): AsyncG
     SELECT id, ${storedBytes} AS bytes FROM tasks t
     WHERE key_id = ${origin.keyId}::uuid AND context_id = ${toColumn(origin.contextId)} AND id <> ${origin.id}::uuid
       AND agent_id::text = ${origin.agentId} AND created_at <= ${origin.createdAt}::timestamptz AND turn > 0
+      AND (draft_revision IS NULL OR (SELECT uses_draft FROM keys WHERE id = ${origin.keyId}::uuid))
     ORDER BY created_at DESC, id DESC LIMIT ${maxEarlierTasks}::int`;
   while (refs.length > 0) {
     const { length } = firstWithin(

@@ -55,6 +55,7 @@ const walk = {
   listAgents: ["viewer"],
   getAgent: ["viewer", (t) => ({ params: t.agent })],
   listAgentVersions: ["viewer", (t) => ({ params: t.agent })],
+  getDraft: ["viewer", (t) => ({ params: t.careful })],
   listConnectors: ["viewer", (t) => ({ params: t.agent })],
   listConnectorTokens: ["viewer", (t) => ({ params: t.agent })],
   previewCard: ["viewer", () => ({ body: spec })],
@@ -116,6 +117,9 @@ const walk = {
   eraseContext: ["member", (t) => ({ params: t.waiting[1].task })],
   createAgent: ["member", () => ({ body: spec })],
   updateAgent: ["member", (t) => ({ params: t.careful, body: spec })],
+  promoteDraft: ["member", (t) => ({ params: t.careful, body: {} })],
+  saveDraft: ["member", (t) => ({ params: t.careful, body: spec })],
+  discardDraft: ["member", (t) => ({ params: t.careful })],
   createTrigger: ["member", (t) => ({ params: t.agent, body: { name, kind: "webhook" } })],
   updateTrigger: ["member", (t) => ({ params: t.trigger, body: { enabled: false } })],
   rotateTrigger: ["member", (t) => ({ params: t.trigger })],
@@ -189,6 +193,8 @@ async function furnish() {
   });
   const carefulKey = await owner.issueKey(careful.id, { name });
   for (const text of [name, name]) await caller(carefulKey).send(text);
+
+  await api.saveDraft({ params: careful, body: { ...spec, name } });
 
   const agent = await owner.createAgent({ name });
   const key = await owner.issueKey(agent.id, { name });
