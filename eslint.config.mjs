@@ -19,6 +19,7 @@ const layers = [
     "server/connect",
     "server/api",
     "server/backup",
+    "server/cases",
     "server/mcp",
     "server/chat",
     "server/openai",

@@ -6,6 +6,7 @@ export const viaNames = {
   chat: "Chat link",
   schedule: "Schedule",
   webhook: "Webhook",
+  test: "Test case",
 };
 
 export type Via = keyof typeof viaNames;

@@ -44,6 +44,8 @@ export const key = z.object({
   hint: z.string(),
   status: z.enum(["active", "expired", "revoked"]),
   isPlayground: z.boolean(),
+  /** Test cases are sent with it. */
+  isTest: z.boolean(),
   usesDraft: z.boolean(),
   customerId: z.uuid().nullable(),
   customerName: z.string().nullable(),
@@ -214,3 +216,6 @@ export type KeyChange = z.infer<typeof keyChange>;
 export type Rotation = z.infer<typeof rotation>;
 export type IssuerInput = z.infer<typeof issuerInput>;
 export type WireExchange = z.infer<typeof wireExchange>;
+
+/** Nobody was shown the secret of any other. */
+export const isCallersKey = ({ isPlayground, isTest }: Key) => !isPlayground && !isTest;

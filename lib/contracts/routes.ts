@@ -1,6 +1,7 @@
 import { accountRoutes } from "./accounts";
 import { agentRoutes } from "./agents";
 import { alertRoutes } from "./alerts";
+import { caseRoutes } from "./cases";
 import { customerRoutes } from "./customers";
 import { connectorRoutes } from "./connectors";
 import { deliveryRoutes } from "./deliveries";
@@ -14,6 +15,7 @@ import { providerRoutes } from "./providers";
 import { storageRoutes } from "./storage";
 import { taskRoutes } from "./tasks";
 import { teamRoutes } from "./team";
+import { testRunRoutes } from "./test-runs";
 import { triggerRoutes } from "./triggers";
 import { usageRoutes } from "./usage";
 
@@ -28,6 +30,8 @@ export const routes = {
   ...mcpServerRoutes,
   ...agentRoutes,
   ...draftRoutes,
+  ...caseRoutes,
+  ...testRunRoutes,
   ...connectorRoutes,
   ...playgroundRoutes,
   ...keyRoutes,

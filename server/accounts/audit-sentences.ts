@@ -23,6 +23,10 @@ const agent = ({ name }: JsonObject) => named("agent", name);
 const key = (detail: JsonObject) => named("key", detail.name) + ofAgent(detail);
 const customer = ({ name }: JsonObject) => named("customer", name);
 const trigger = (detail: JsonObject) => named("trigger", detail.name) + ofAgent(detail);
+const testCase = (detail: JsonObject) =>
+  named("test case", detail.name) +
+  ofAgent(detail) +
+  about(detail.sourceTaskId, (id) => `, made from task ${id.slice(-8)}`);
 const provider = ({ name }: JsonObject) => named("provider", name);
 const mcpServer = ({ name }: JsonObject) => named("MCP server", name);
 
@@ -108,6 +112,12 @@ const deeds: Record<string, (detail: JsonObject, entry: Entry) => string> = {
   "trigger.rotate": (d) => `gave ${trigger(d)} a new URL`,
   "trigger.run": (d) => `ran ${trigger(d)}`,
   "trigger.delete": (d) => `deleted ${trigger(d)}`,
+
+  "case.create": (d) => `added ${testCase(d)}`,
+  "case.update": (d) => `changed ${testCase(d)}`,
+  "case.delete": (d) => `deleted ${testCase(d)}`,
+  "test-run.start": (d) => `ran the test cases${ofAgent(d)}`,
+  "test-run.cancel": (d) => `stopped a run of the test cases${ofAgent(d)}`,
 
   "provider.create": (d) => `added ${provider(d)}${describeValues(d)}`,
   "provider.update": (d) => `changed ${provider(d)}${describeValues(d)}`,

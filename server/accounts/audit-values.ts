@@ -19,6 +19,7 @@ const notValues = [
   "restoredVersion",
   "revision",
   "isPlayground",
+  "isTest",
   "graceSeconds",
 ];
 /** Fields that say only that something was done. */

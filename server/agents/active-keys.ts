@@ -4,4 +4,4 @@ export const activeKeys = () => ({
   OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }],
 });
 
-export const callersKeys = () => ({ ...activeKeys(), isPlayground: false });
+export const callersKeys = () => ({ ...activeKeys(), isPlayground: false, isTest: false });

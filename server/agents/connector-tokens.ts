@@ -9,13 +9,17 @@ import { hashToken, newToken } from "../core/secrets";
 import type { Warn } from "../core/warnings";
 import { notifyConnectors } from "./connectors";
 import { requireAgent } from "./read-agents";
-import { findVersion } from "./versions";
+import { findDraft, findVersion } from "./versions";
 
 export const createConnectorToken = ({ db }: Core, actor: Actor, agentId: string, name: string, warn: Warn) =>
   db.$transaction(async (tx) => {
     const agent = await requireAgent(tx, actor, agentId);
     // Not refused: connecting first and changing the runtime then is how an agent moves with no gap.
-    if ((await findVersion(tx, agentId, agent.version))?.spec.runtime.kind !== "connected")
+    const versions = [
+      await findVersion(tx, agentId, agent.version),
+      await findDraft(tx, actor.workspaceId, agentId),
+    ];
+    if (!versions.some((version) => version?.spec.runtime.kind === "connected"))
       warn([
         `${agent.name} is not a connected agent, so a connector gets no work until its runtime is changed.`,
       ]);

@@ -90,7 +90,7 @@ export async function lockAgent(
   tx: Tx,
   { workspaceId }: Actor,
   id: string,
-  { baseVersion, baseRevision }: Preconditions,
+  { baseVersion, baseRevision }: Preconditions = {},
 ) {
   const [locked] = await tx.$queryRaw<{ version: number; revision: number }[]>`
     SELECT version, coalesce(draft_revision, 0) AS revision FROM agents

@@ -3,6 +3,7 @@ import type { ApiDeps } from "./handler";
 import { accountHandlers } from "./handlers/accounts";
 import { agentHandlers } from "./handlers/agents";
 import { alertHandlers } from "./handlers/alerts";
+import { caseHandlers } from "./handlers/cases";
 import { customerHandlers } from "./handlers/customers";
 import { connectorHandlers } from "./handlers/connectors";
 import { deliveryHandlers } from "./handlers/deliveries";
@@ -37,6 +38,7 @@ export function createApi(deps: ApiDeps): Api {
     ...mcpServerHandlers(deps),
     ...agentHandlers(deps),
     ...draftHandlers(deps),
+    ...caseHandlers(deps),
     ...connectorHandlers(deps),
     ...playgroundHandlers(deps),
     ...keyHandlers(deps),

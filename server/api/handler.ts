@@ -3,6 +3,7 @@ import type { ParamsOf, Route } from "@/lib/contracts/route";
 import type { Routes } from "@/lib/contracts/routes";
 import type { Authenticator } from "../callers/auth/authenticator";
 import type { Account, Actor } from "../accounts/actor";
+import type { TestRunner } from "../cases/runner";
 import type { Core } from "../core/core";
 import type { Warn } from "../core/warnings";
 import type { Push } from "../push/push";
@@ -18,6 +19,7 @@ export interface ApiDeps extends Core {
   auth: Authenticator;
   push: Push;
   triggers: Triggers;
+  testRunner: TestRunner;
 }
 
 /** What the router has established about a request, by the route's `access`. */

@@ -63,6 +63,7 @@ export async function startHost(config: Config): Promise<Host> {
     services.push.startWorker();
     services.triggers.startWorker();
     services.alerts.startWorker();
+    services.testRunner.startWorker();
   }
   return { services, stop };
 }

@@ -4,6 +4,7 @@ import { createAuthenticator } from "../callers/auth/authenticator";
 import { encodePushPayload } from "../a2a/push-payload";
 import { createApi } from "../api/api";
 import { createCallers } from "../callers/callers";
+import { createTestRunner } from "../cases/runner";
 import { createChat } from "../chat/chat";
 import { createConnect } from "../connect/connect";
 import type { Config } from "../core/config";
@@ -38,7 +39,8 @@ async function assemble(core: Core) {
   const a2a = createA2a(callers);
   const triggers = createTriggers(callers);
   const alerts = createAlerts(deps);
-  const api = createApi({ ...deps, triggers });
+  const testRunner = createTestRunner(deps);
+  const api = createApi({ ...deps, triggers, testRunner });
   const metrics = BERTH_METRICS_TOKEN
     ? (await import("../telemetry/metrics")).createMetrics(callers)
     : undefined;
@@ -54,12 +56,13 @@ async function assemble(core: Core) {
     chat: createChat(callers),
     connect,
     alerts,
+    testRunner,
     api,
     metrics,
     /** Closes what lies beneath `a2a` and `api`, which the host closes earlier, as it drains. */
     async close() {
       await connect.close();
-      await triggers.close();
+      await Promise.all([triggers.close(), testRunner.close()]);
       await Promise.all([push.close(), alerts.close(), auth.close(), wire.close()]);
       await tasks.close();
       await stopTracing?.().catch((err) => core.log.warn({ err }, "The last spans were not sent"));

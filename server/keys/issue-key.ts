@@ -34,7 +34,7 @@ export async function insertKey(
   config: Config,
   actor: Actor,
   agentId: string,
-  input: KeyInput & { isPlayground?: true },
+  input: KeyInput & { isPlayground?: true; isTest?: true },
 ) {
   const { customerId, budget, budgetMicroUsd, ...settings } = input;
   const { requestsPerMinute = config.BERTH_REQUESTS_PER_MINUTE, ...fields } = settings;
@@ -80,3 +80,13 @@ export const playgroundKeyId = ({ db, config }: Core, actor: Actor, agentId: str
       }));
     return key.id;
   });
+
+/** The key that test cases are sent with. One that has been given a customer is left for a new one. Lock the agent first. */
+export async function testKeyId(tx: Tx, config: Config, actor: Actor, agentId: string, usesDraft: boolean) {
+  const own = { isTest: true, usesDraft } as const;
+  const name = usesDraft ? "Tests of the draft" : "Tests";
+  const key =
+    (await tx.key.findFirst({ where: { agentId, ...own, customerId: null, ...activeKeys() } })) ??
+    (await insertKey(tx, config, actor, agentId, { name, ...own }));
+  return key.id;
+}

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { recordProvenance } from "@/server/tasks/erasure/provenance";
 import { recordConnector } from "@/server/agents/connectors";
+import { columnsOf } from "@/server/cases/stored-case";
 import { eventually, openTestCore, spawnBerth, type TestSettings } from "./berth";
 import { caller, userMessage } from "./caller";
 import { presenceOf } from "./connector";
@@ -128,6 +129,23 @@ export async function fillEveryTable(given: TestSettings = {}) {
   const body = JSON.stringify({ totalMicroUsd: 0, lines: [] });
   await core.db.statement.create({ data: { customerId: customer.id, month: new Date(0), body } });
   await core.db.$transaction((tx) => recordProvenance(tx, paused.id));
+  const ofEcho = { workspaceId: owner.workspaceId, agentId: echo.id };
+  const saved = await core.db.testCase.create({
+    data: {
+      ...ofEcho,
+      position: 0,
+      sourceTaskId: paused.id,
+      ...columnsOf({ name: "Greets", message: "Hi" }),
+    },
+  });
+  const result = {
+    caseId: saved.id,
+    caseChangedAt: saved.changedAt,
+    version: 1,
+    keyId: key.id,
+    verdict: "canceled",
+  };
+  await core.db.testRun.create({ data: { ...ofEcho, startedBy: owner.email, results: { create: result } } });
   // As a replica leaves it that dies halfway, but not due for as long as any test runs.
   const { workspaceId } = owner;
   const subject = JSON.stringify({ taskId: deleted.id });

@@ -102,6 +102,15 @@ export class ModelCall {
     }
   }
 
+  /** For a caller that wants only the whole of it. */
+  async reply(signal: AbortSignal, retries?: Retries): Promise<Reply> {
+    const events = this.run(signal, retries);
+    for (;;) {
+      const { done, value } = await events.next();
+      if (done) return value;
+    }
+  }
+
   private async *send(reader: ReplyReader, headers: Record<string, string>, signal: AbortSignal) {
     const { api, quirks, provider } = this;
     const { model, reasoningEffort } = this.sources.spec;

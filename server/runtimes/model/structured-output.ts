@@ -8,7 +8,10 @@ import { withinTimeLimit } from "../time-limit";
 const compiled = new WeakMap<JsonObject, ValidateFunction>();
 
 /** Throws `invalid` if it is not a JSON Schema. */
-export async function compileSchema(schema: JsonObject): Promise<ValidateFunction> {
+export async function compileSchema(
+  schema: JsonObject,
+  field = "runtime.outputSchema",
+): Promise<ValidateFunction> {
   const known = compiled.get(schema);
   if (known) return known;
 
@@ -24,7 +27,7 @@ export async function compileSchema(schema: JsonObject): Promise<ValidateFunctio
     compiled.set(schema, validate);
     return validate;
   } catch (error) {
-    throw invalid("runtime.outputSchema", `Must be a JSON Schema: ${describeError(error)}`);
+    throw invalid(field, `Must be a JSON Schema: ${describeError(error)}`);
   }
 }
 

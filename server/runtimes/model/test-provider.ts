@@ -34,15 +34,10 @@ async function tryModel(
   try {
     const conversation = new Conversation([{ kind: "message", message }]);
     const sources = { spec, maxOutputTokens, conversation, memory: [], referencedTasks: [] };
-    const call = new ModelCall(provider, { ...sources, tools: [...tools.values()] }).run(
-      signal,
-      new Retries(false),
-    );
-    let next = await call.next();
-    while (!next.done) next = await call.next();
-    if (next.value.ending === "filtered")
-      throw new Error("The model declined to answer. Check the instructions.");
-    requireUsable(next.value, maxOutputTokens, !!spec.outputSchema);
+    const call = new ModelCall(provider, { ...sources, tools: [...tools.values()] });
+    const reply = await call.reply(signal, new Retries(false));
+    if (reply.ending === "filtered") throw new Error("The model declined to answer. Check the instructions.");
+    requireUsable(reply, maxOutputTokens, !!spec.outputSchema);
   } catch (error) {
     if (!(error instanceof ContentRefused)) throw error;
     // eslint-disable-next-line preserve-caught-error -- Its message is for a caller.

@@ -22,8 +22,14 @@ export async function recordProvenance(tx: Tx, taskId: string): Promise<void> {
   for (let parent; (parent = await find(root.parentId));) root = parent;
 
   const { id: rootId, workspaceId, keyId, customerId, contextId } = root;
-  await tx.provenance.createMany({
-    data: { taskId, workspaceId, keyId, customerId, rootId, contextHash: hashContext(contextId) },
-    skipDuplicates: true,
-  });
+  const own = { workspaceId, keyId, customerId, rootId, contextHash: hashContext(contextId) };
+  const known = await tx.provenance.findUnique({ where: { taskId: rootId } });
+  await tx.provenance.createMany({ data: { ...own, ...known, taskId }, skipDuplicates: true });
 }
+
+/** For a new task that says again what another was sent. It is then erased with that one. */
+export const inheritProvenance = (tx: Tx, taskId: string, originalId: string) => tx.$executeRaw`
+  INSERT INTO provenances (task_id, workspace_id, key_id, customer_id, root_id, context_hash)
+  SELECT ${taskId}::uuid, workspace_id, key_id, customer_id, root_id, context_hash
+  FROM provenances WHERE task_id = ${originalId}::uuid FOR KEY SHARE
+  ON CONFLICT DO NOTHING`;

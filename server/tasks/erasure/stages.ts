@@ -74,4 +74,14 @@ export const stages: ((deps: EngineDeps, erasure: Erasure) => Promise<boolean>)[
     return batch.length > 0;
   },
   eraseLeftovers,
+  // Last, since by now the test cases that would send more of these are gone.
+  async function eraseReplays(deps, { workspaceId, subject }) {
+    const batch = await deps.db.$queryRaw<{ id: string }[]>`
+      SELECT task_id AS id FROM provenances
+      WHERE workspace_id = ${workspaceId}::uuid AND ${provenancesOf(JSON.parse(subject))}
+        AND EXISTS (SELECT FROM tasks WHERE id = task_id AND via = 'test' AND parent_id IS NULL)
+      LIMIT ${batchSize}::int`;
+    if (batch.length > 0) await cancelAll(deps, await eraseFamilies(deps, workspaceId, batch));
+    return batch.length > 0;
+  },
 ];
