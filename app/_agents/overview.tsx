@@ -55,6 +55,7 @@ export function AgentOverview() {
           <Facts
             facts={{
               Id: <CopyId id={agent.id} name="agent id" />,
+              Handle: <code>{agent.handle}</code>,
               Price: describePrice(agent.priceMicroUsd, chargesTokens),
               Skills: agent.skills.map(({ name }) => name).join(", "),
               Speaks: agent.protocol.olderVersions ? "A2A 1.0 and older versions" : "A2A 1.0 only",

@@ -63,6 +63,7 @@ export function McpServers() {
                 grow: true,
                 cell: ({ name, url }) => <TwoLines below={url}>{name}</TwoLines>,
               },
+              { name: "Handle", from: "md", cell: ({ handle }) => <code>{handle}</code> },
               { name: "Credentials", from: "sm", cell: credentialsOf },
               canEdit && actions,
             ]}

@@ -58,6 +58,7 @@ export function Providers() {
                 grow: true,
                 cell: ({ name, baseUrl }) => <TwoLines below={baseUrl}>{name}</TwoLines>,
               },
+              { name: "Handle", from: "md", cell: ({ handle }) => <code>{handle}</code> },
               { name: "Kind", from: "sm", cell: ({ kind }) => providerKindNames[kind] },
               { name: "API key", from: "md", cell: ({ hasApiKey }) => (hasApiKey ? "Stored" : "None") },
               canEdit && actions,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { JsonObject } from "../content";
 import { agentSpec, connectedRuntime, modelRuntime, moduleRuntime, remoteRuntime, skill } from "./agent-spec";
 import { headerName, httpUrl, id } from "./fields";
+import { wishedHandle } from "./handles";
 import {
   attempt,
   credential,
@@ -67,6 +68,7 @@ const slug = z
 /** The current version's fields, so that what a GET returns can be changed and PUT back. */
 export const agent = agentSpec.extend({
   id: z.uuid(),
+  handle: z.string(),
   version: z.int(),
   /** Set while it has a draft. */
   draftRevision: z.int().nullable(),
@@ -140,7 +142,7 @@ export const agentRoutes = defineRoutes({
     path: "/agents",
     access: "member",
     summary: "Create an agent",
-    body: agentInput,
+    body: agentInput.extend(wishedHandle),
     response: agent,
     status: 201,
     warns: true,

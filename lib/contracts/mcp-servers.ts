@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { headerName, httpUrl, label } from "./fields";
+import { wishedHandle } from "./handles";
 import { attempt, credential, defineRoutes, page, pageQuery, time } from "./route";
 
 /** OAuth's client credentials. The server is asked for the `tokenUrl` and `scope` that are left out. */
@@ -26,6 +27,7 @@ export const mcpServerChange = mcpServerInput.partial().extend({
 
 export const mcpServer = z.object({
   id: z.uuid(),
+  handle: z.string(),
   name: z.string(),
   url: z.string(),
   headerNames: z.array(z.string()),
@@ -47,7 +49,7 @@ export const mcpServerRoutes = defineRoutes({
     path: "/mcp-servers",
     access: "member",
     summary: "Add an MCP server",
-    body: mcpServerInput,
+    body: mcpServerInput.extend(wishedHandle),
     response: mcpServer,
     status: 201,
     warns: true,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { agentSpec, modelRuntime } from "./agent-spec";
 import { httpUrl, label } from "./fields";
+import { wishedHandle } from "./handles";
 import { modelPrices } from "./model-prices";
 import { attempt, credential, defineRoutes, page, pageQuery, time, word } from "./route";
 
@@ -27,6 +28,7 @@ export const providerChange = providerInput.omit({ kind: true }).partial();
 
 export const provider = z.object({
   id: z.uuid(),
+  handle: z.string(),
   name: z.string(),
   kind: word(providerKinds),
   api: word(providerApis).nullable(),
@@ -55,7 +57,7 @@ export const providerRoutes = defineRoutes({
     path: "/providers",
     access: "member",
     summary: "Add a model provider",
-    body: providerInput,
+    body: providerInput.extend(wishedHandle),
     response: provider,
     status: 201,
     warns: true,

@@ -9,6 +9,7 @@ import type { McpServer } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
 import type { Secrets } from "../core/secrets";
 import { listOf, type Warn } from "../core/warnings";
+import { newHandle } from "./handles";
 import { requireUnused, usedBy } from "./references";
 import { accessAfter, checkReach } from "./saved-url";
 
@@ -70,13 +71,20 @@ export async function listMcpServers({ db, secrets }: Core, { workspaceId }: Act
   );
 }
 
-export async function createMcpServer(core: Core, actor: Actor, input: McpServerInput, warn: Warn) {
+export async function createMcpServer(
+  core: Core,
+  actor: Actor,
+  input: McpServerInput & { handle?: string },
+  warn: Warn,
+) {
   const { headers, auth, ...fields } = input;
   const reach = await checkReach(core, actor, [fields.url, auth?.tokenUrl]);
   warn([...reach({ url: fields.url }), ...reach({ url: auth?.tokenUrl })]);
   return core.db.$transaction(async (tx) => {
     const access = accessColumns(core.secrets, actor, null, { headers, auth });
-    const row = await tx.mcpServer.create({ data: { ...fields, ...access, workspaceId: actor.workspaceId } });
+    const { workspaceId } = actor;
+    const handle = await newHandle(tx, "mcp-server", workspaceId, fields, warn);
+    const row = await tx.mcpServer.create({ data: { ...fields, ...access, workspaceId, handle } });
     await audit(tx, actor, "mcp-server.create", row.id, { ...fields, ...audited(auth) });
     return show(core.secrets, row);
   });

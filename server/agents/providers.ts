@@ -9,6 +9,7 @@ import { invalid } from "../core/errors";
 import type { Provider } from "../core/generated/client";
 import { newestFirst, toPage } from "../core/paging";
 import type { Warn } from "../core/warnings";
+import { newHandle } from "./handles";
 import { lossesAfterRepricing } from "./model-prices";
 import { requireUnused, usedBy } from "./references";
 import { accessAfter, checkReach } from "./saved-url";
@@ -33,7 +34,12 @@ export const getProvider = async (db: Tx, { workspaceId }: Actor, id: string) =>
 export const listProviders = async ({ db }: Core, { workspaceId }: Actor, query: PageQuery) =>
   toPage((await db.provider.findMany(newestFirst(query, { workspaceId }))).map(show), query);
 
-export async function createProvider(core: Core, actor: Actor, input: ProviderInput, warn: Warn) {
+export async function createProvider(
+  core: Core,
+  actor: Actor,
+  input: ProviderInput & { handle?: string },
+  warn: Warn,
+) {
   const { apiKey, ...fields } = input;
   requireFit(fields.kind, fields);
   const reach = await checkReach(core, actor, [fields.baseUrl]);
@@ -43,6 +49,7 @@ export async function createProvider(core: Core, actor: Actor, input: ProviderIn
     const row = await tx.provider.create({
       data: {
         ...fields,
+        handle: await newHandle(tx, "provider", actor.workspaceId, fields, warn),
         modelPrices: storedPrices(fields),
         workspaceId: actor.workspaceId,
         trusted,

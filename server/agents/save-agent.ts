@@ -8,6 +8,7 @@ import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { BerthError, invalid } from "../core/errors";
 import type { Warn } from "../core/warnings";
+import { newHandle } from "./handles";
 import { resolveReferences } from "./references";
 import { saveRemoteAccess, urlsOf, type SaveKind } from "./remote-access";
 import { checkReach } from "./saved-url";
@@ -65,7 +66,7 @@ const versionRow = (actor: Actor, number: number, spec: AgentSpec) => ({
 });
 
 /** Returns the agent's id. */
-export async function createAgent(core: Core, actor: Actor, save: Save): Promise<string> {
+export async function createAgent(core: Core, actor: Actor, save: Save, handle?: string): Promise<string> {
   const { workspaceId } = actor;
   const finish = await prepare(core, actor, save, "update");
   return core.db.$transaction(async (tx) => {
@@ -74,6 +75,7 @@ export async function createAgent(core: Core, actor: Actor, save: Save): Promise
     const { id } = await tx.agent.create({
       data: {
         workspaceId,
+        handle: await newHandle(tx, "agent", workspaceId, { name, handle }, save.warn),
         ...summaryOf(resolved.spec),
         version: 1,
         versions: versionRow(actor, 1, resolved.spec),

@@ -32,7 +32,8 @@ export function agentHandlers(deps: ApiDeps): Handlers<typeof agentRoutes> {
   return {
     async createAgent({ actor, body, warn }) {
       await runtimes.checkSpec(body);
-      return getAgent(deps, actor, await createAgent(deps, actor, { input: body, consequences, warn }));
+      const id = await createAgent(deps, actor, { input: body, consequences, warn }, body.handle);
+      return getAgent(deps, actor, id);
     },
     listAgents: ({ actor, query }) => listAgents(deps, actor, query),
     getAgent: ({ actor, id }) => getAgent(deps, actor, id),

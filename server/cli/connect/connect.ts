@@ -8,8 +8,9 @@ import { maskTokens, tokenPrefixes } from "../../core/secrets";
 import { maxTurns } from "../../runtimes/connected/protocol";
 import { stopSignal } from "../exit";
 import { note, type OutputOptions } from "../output";
+import { unquoted, withScheme } from "../typed-settings";
 import { Connector, type ConnectorOptions } from "./connector";
-import { socketUrls, unquoted, withScheme } from "./dial";
+import { socketUrls } from "./dial";
 import type { Program } from "./program";
 import { watch } from "./watch";
 

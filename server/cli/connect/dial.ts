@@ -5,6 +5,7 @@ import { json } from "node:stream/consumers";
 import { WebSocket } from "ws";
 import { OperatorError } from "../../core/errors";
 import { subprotocol } from "../../runtimes/connected/protocol";
+import { unquoted, withScheme } from "../typed-settings";
 
 export interface Wire {
   url: string;
@@ -22,22 +23,6 @@ export class Refused extends Error {
   ) {
     super(message);
   }
-}
-
-/** A settings file may leave its quotes on. */
-export const unquoted = (value = "") =>
-  value
-    .trim()
-    .replace(/^(["'])(.*)\1$/, "$2")
-    .trim();
-
-/** An address with no scheme is taken to use TLS, unless it can only be a local one. */
-export function withScheme(typed: string): string {
-  if (/^[a-z][a-z\d+.-]*:\/\//i.test(typed)) return typed;
-  const isLocal = /^([^./:]+|[^/:]+\.(localhost|local|internal)|[\d.]+|\[[\da-f:]+\])(:\d+)?([/?#]|$)/i.test(
-    typed,
-  );
-  return `${isLocal ? "http" : "https"}://${typed}`;
 }
 
 /** Where the socket may be, the likeliest first. Any URL of the same Berth will do, or of a gateway before it. */
