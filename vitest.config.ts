@@ -5,7 +5,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 /** What can differ on the embedded store: its one connection, its driver, its backups. The browser tests run on it too. */
 const storeSensitive = [
   "test/integration/{alerts,backup,core,erasure,signing,triggers,wire}/**/*.test.ts",
-  "test/integration/api/{audit,customers,drafts,keys,tasks,usage}.test.ts",
+  "test/integration/api/{audit,cases,customers,drafts,keys,tasks,usage,workspace-file}.test.ts",
   "test/integration/auth/{keys,sessions}.test.ts",
   "test/integration/connect/{breaks,connectors}.test.ts",
   "test/integration/openai/history.test.ts",

@@ -27,6 +27,7 @@ const command = (usage: string, summary: string, more = "") =>
     .on("option:settings", loadSettingsFile);
 
 const whileStopped = "Berth must be stopped.";
+const tokenHelp = "Berth's address goes in BERTH_URL, and an API token in BERTH_TOKEN.";
 const keyHelp = "The key, if the agent needs one, goes in BERTH_KEY.";
 
 command("start", "Serve the dashboard and the agents.", "SIGTERM drains and exits.").action(async (options) =>
@@ -57,6 +58,26 @@ command(
   .option("--watch", "load the module again when one of its files changes")
   .option("--turns <count>", "the most turns to run at once", "50")
   .action(async (target, options) => (await import("./cli/connect/connect")).connect(target, options));
+
+command("export", "Print the workspace's agents as YAML, with no secret in it.", tokenHelp).action(
+  async (options) => (await import("./cli/export")).exportWorkspace(options),
+);
+
+command("apply <file>", "Make the workspace what a berth.yaml says, wholly or not at all.", tokenHelp)
+  .option("--dry-run", "show the plan, and change nothing")
+  .option("--prune", "also delete what the file lacks")
+  .action(async (file, options) => (await import("./cli/apply/apply")).apply(file, options));
+
+command(
+  "eval <handle>",
+  "Run an agent's test cases.",
+  `Exits with 1 if one fails: on the draft, if there is one. ${tokenHelp}`,
+)
+  .option("--live", "try only the live version")
+  .option("--draft", "try only the draft")
+  .option("--judge <provider/model>", "the model that judges rubrics, if not the agent's own")
+  .option("--junit <file>", "also write the results as JUnit XML")
+  .action(async (handle, options) => (await import("./cli/eval/eval")).evaluate(handle, options));
 
 command("backup <file>", "Write the whole store to a file.", "With the embedded store, stop Berth first.")
   .option("--force", "replace the file if it exists")

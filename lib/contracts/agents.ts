@@ -16,8 +16,8 @@ import {
 
 const secret = credential.min(1, "Must not be empty");
 
-const bearerAuth = z.object({ type: z.literal("bearer") });
-const headerAuth = z.object({
+export const bearerAuth = z.object({ type: z.literal("bearer") });
+export const headerAuth = z.object({
   type: z.literal("header"),
   name: headerName.refine(
     (name) =>
@@ -29,22 +29,19 @@ const headerAuth = z.object({
 });
 const oauthAuth = z.object({ type: z.literal("oauth"), tokenUrl: httpUrl, scope: credential.optional() });
 const clientText = z.string().trim().min(1, "Must not be empty").max(2000);
+export const oauthClient = oauthAuth.extend({ clientId: clientText });
 
 /** Credentials that a Card asks for, less what only the owner knows. */
 export const wantedAuth = z.discriminatedUnion("type", [bearerAuth, headerAuth, oauthAuth]);
 
-const remoteAuth = z.discriminatedUnion("type", [
+export const remoteAuth = z.discriminatedUnion("type", [
   bearerAuth.extend({ token: secret }),
   headerAuth.extend({ token: secret }),
-  oauthAuth.extend({ clientId: clientText, clientSecret: clientText }),
+  oauthClient.extend({ clientSecret: clientText }),
 ]);
 
 /** Stored credentials, less their secret. */
-export const shownAuth = z.discriminatedUnion("type", [
-  bearerAuth,
-  headerAuth,
-  oauthAuth.extend({ clientId: clientText }),
-]);
+export const shownAuth = z.discriminatedUnion("type", [bearerAuth, headerAuth, oauthClient]);
 
 export function describeAuth(auth: WantedAuth): string {
   if (auth.type === "oauth") return "OAuth client credentials";

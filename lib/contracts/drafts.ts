@@ -39,6 +39,7 @@ export const draftRoutes = defineRoutes({
     summary:
       "Save a draft beside the live version; with baseRevision, only if nobody has saved since that one",
     body: agentInput.extend(preconditions.shape),
+    copiedFrom: agent,
     response: draft,
     warns: true,
   },

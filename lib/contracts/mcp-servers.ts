@@ -4,7 +4,7 @@ import { wishedHandle } from "./handles";
 import { attempt, credential, defineRoutes, page, pageQuery, time } from "./route";
 
 /** OAuth's client credentials. The server is asked for the `tokenUrl` and `scope` that are left out. */
-const mcpAuth = z.object({
+export const mcpAuth = z.object({
   type: z.literal("oauth"),
   clientId: credential.min(1, "Must not be empty"),
   clientSecret: z.string().trim().min(1, "Must not be empty").max(8000),

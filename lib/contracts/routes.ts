@@ -18,6 +18,7 @@ import { teamRoutes } from "./team";
 import { testRunRoutes } from "./test-runs";
 import { triggerRoutes } from "./triggers";
 import { usageRoutes } from "./usage";
+import { workspaceFileRoutes } from "./workspace-file";
 
 export const apiRoot = "/api/v1";
 
@@ -32,6 +33,7 @@ export const routes = {
   ...draftRoutes,
   ...caseRoutes,
   ...testRunRoutes,
+  ...workspaceFileRoutes,
   ...connectorRoutes,
   ...playgroundRoutes,
   ...keyRoutes,

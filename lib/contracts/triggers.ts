@@ -47,7 +47,7 @@ const common = {
   resultUrl: fields.resultUrl.default(null),
 };
 
-const schedule = z.object({
+export const schedule = z.object({
   kind: z.literal("schedule"),
   ...common,
   cron: fields.cron,
@@ -56,7 +56,7 @@ const schedule = z.object({
   overlap: fields.overlap.default("skip"),
 });
 
-const webhook = z.object({
+export const webhook = z.object({
   kind: z.literal("webhook"),
   ...common,
   template: fields.template.default(null),

@@ -60,6 +60,10 @@ function differences(field: string, from: Json | undefined, to: Json | undefined
   return [`${labelOf(field)} ${before === after ? "edited" : `from ${before} to ${after}`}`];
 }
 
+/** One phrase for each difference, such as "budget from $1.00 to $2.00". */
+export const describeChanges = (changes: object): string[] =>
+  Object.entries(changes as Changes).flatMap(([field, { from, to }]) => differences(field, from, to));
+
 /** " from a to b", or nothing if the entry does not say what the field was. */
 export function describeChange({ changes }: JsonObject, field: string): string {
   const change = (changes as Changes | undefined)?.[field];
@@ -69,7 +73,7 @@ export function describeChange({ changes }: JsonObject, field: string): string {
 /** ": budget from $1.00 to $2.00; …". An entry without `changes` has only the values that were set. */
 export function describeValues({ changes, ...fields }: JsonObject): string {
   const values = changes
-    ? Object.entries(changes as Changes).flatMap(([field, { from, to }]) => differences(field, from, to))
+    ? describeChanges(changes as Changes)
     : Object.entries(fields)
         .filter(([field]) => !notValues.includes(field) && !(field in flags))
         .map(([field, value]) => `${labelOf(field)} ${show(field, value)}`);

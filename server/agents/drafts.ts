@@ -1,5 +1,4 @@
 /** An agent's one draft: a version that only the keys which use drafts talk to. */
-import { isDeepStrictEqual } from "node:util";
 import type { AgentSpec } from "@/lib/contracts/agent-spec";
 import type { Preconditions } from "@/lib/contracts/drafts";
 import type { Actor } from "../accounts/actor";
@@ -11,7 +10,7 @@ import type { Warn } from "../core/warnings";
 import { requireAgent } from "./read-agents";
 import { resolveReferences } from "./references";
 import { goLive, hasNewCredential, lockAgent, prepare, specOf, type Save } from "./save-agent";
-import { specChanges } from "./spec-changes";
+import { isSameSpec, specChanges } from "./spec-changes";
 import { findDraft, type AgentVersion } from "./versions";
 
 interface Ending extends Preconditions {
@@ -61,7 +60,7 @@ export async function saveDraft(core: Core, actor: Actor, id: string, save: Save
     // Whoever names the live version has seen it, so the draft no longer lags behind it.
     const fromVersion = input.baseVersion ?? draft?.fromVersion ?? current.number;
     const setsAuth = input.runtime.kind === "remote" && input.runtime.auth !== undefined;
-    if (setsAuth || fromVersion !== draft?.fromVersion || !isDeepStrictEqual(spec, draft.spec)) {
+    if (setsAuth || fromVersion !== draft?.fromVersion || !isSameSpec(spec, draft.spec)) {
       const revision = await nextRevision(tx, id);
       await tx.agentVersion.create({
         data: {

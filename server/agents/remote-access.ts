@@ -42,7 +42,7 @@ interface Urls {
   endpoint?: string | null;
 }
 
-const isSameServer = (a: Urls, b: Urls) =>
+export const isSameServer = (a: Urls, b: Urls) =>
   isSameAddress(a.url, b.url) && isSameAddress(a.endpoint, b.endpoint);
 
 /** The one of an agent's rows that goes with a version's URLs. */
@@ -104,9 +104,15 @@ export async function gaveUrls(
   return first?.authorEmail === actor.email;
 }
 
-const tokenUrlOf = (auth: RemoteInput["auth"]) => (auth?.type === "oauth" ? auth.tokenUrl : undefined);
+type WithTokenUrl = { type: string; tokenUrl?: string } | null;
 
-export const urlsOf = (given: Given) => [given.url, given.endpoint, tokenUrlOf(given.auth)];
+const tokenUrlOf = (auth?: WithTokenUrl) => auth?.tokenUrl;
+
+export const urlsOf = (given: Urls & { auth?: WithTokenUrl }) => [
+  given.url,
+  given.endpoint,
+  tokenUrlOf(given.auth),
+];
 
 export type SaveKind = "update" | "rollback" | "draft" | "promote";
 

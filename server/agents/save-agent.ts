@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { agentSpec, type AgentSpec } from "@/lib/contracts/agent-spec";
 import type { AgentInput } from "@/lib/contracts/agents";
 import type { Preconditions } from "@/lib/contracts/drafts";
@@ -12,7 +11,7 @@ import { newHandle } from "./handles";
 import { resolveReferences } from "./references";
 import { saveRemoteAccess, urlsOf, type SaveKind } from "./remote-access";
 import { checkReach } from "./saved-url";
-import { specChanges } from "./spec-changes";
+import { isSameSpec, specChanges } from "./spec-changes";
 import { findVersion, type AgentVersion } from "./versions";
 
 export interface Save {
@@ -112,7 +111,7 @@ export async function lockAgent(
 
 /** Gives the live version's number. What is already current makes no version. */
 export async function goLive(tx: Tx, actor: Actor, current: AgentVersion, spec: AgentSpec): Promise<number> {
-  if (isDeepStrictEqual(spec, current.spec)) return current.number;
+  if (isSameSpec(spec, current.spec)) return current.number;
   const version = current.number + 1;
   await tx.agent.update({
     where: { id: current.agentId },

@@ -29,7 +29,7 @@ export function accessAfter(
   return { trusted, sealed: credential ? secrets.seal(credential) : null };
 }
 
-const lookupMs = 2000;
+export const lookupMs = 2000;
 
 /** Gives the warning, if any, for saving a URL in place of another. */
 export type Reach = (saved: { url: Url; trusted?: boolean }, before?: Url) => string[];

@@ -28,3 +28,6 @@ export function specChanges(before: AgentSpec, after: AgentSpec) {
     changes.map(([field, { from, to }]) => [field, { from: shorten(field, from), to: shorten(field, to) }]),
   );
 }
+
+/** A setting that is null is the same as one that is absent. */
+export const isSameSpec = (a: AgentSpec, b: AgentSpec) => Object.keys(specChanges(a, b)).length === 0;

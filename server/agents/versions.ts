@@ -46,7 +46,8 @@ export async function findVersion(db: Tx, agentId: string, number: number): Prom
     spec: readSpec(row.spec),
     fromVersion: row.fromVersion ?? undefined,
   };
-  cache.set(`${agentId}/${number}`, version);
+  // A transaction, which has no `$connect`, may have made the version itself, and may yet be rolled back.
+  if ("$connect" in db) cache.set(`${agentId}/${number}`, version);
   return version;
 }
 

@@ -18,6 +18,7 @@ import { taskHandlers } from "./handlers/tasks";
 import { teamHandlers } from "./handlers/team";
 import { triggerHandlers } from "./handlers/triggers";
 import { usageHandlers } from "./handlers/usage";
+import { workspaceFileHandlers } from "./handlers/workspace-file";
 import { createRouter } from "./router";
 import { createFeed } from "./tasks/feed";
 
@@ -39,6 +40,7 @@ export function createApi(deps: ApiDeps): Api {
     ...agentHandlers(deps),
     ...draftHandlers(deps),
     ...caseHandlers(deps),
+    ...workspaceFileHandlers(deps),
     ...connectorHandlers(deps),
     ...playgroundHandlers(deps),
     ...keyHandlers(deps),

@@ -1,9 +1,8 @@
 // How `export`, `apply` and `eval` reach a Berth: over /api/v1, at BERTH_URL, with BERTH_TOKEN.
 import { ApiError, createClient, type ApiClient } from "@/lib/api-client";
-import type { Agent } from "@/lib/contracts/agents";
 import { describeError, OperatorError } from "../core/errors";
 import { tokenPrefixes } from "../core/secrets";
-import { nearestOf } from "../core/spelling";
+import { didYouMean, nearestOf } from "../core/spelling";
 import { unquoted, withScheme } from "./typed-settings";
 
 /** The address of the API, or of any page of the dashboard, will do for Berth's own. */
@@ -43,17 +42,25 @@ export async function withApi<Result>(
   return work(api, url).catch((error) => Promise.reject(explain(error, url)));
 }
 
-export async function findAgentByHandle(api: ApiClient, typed: string): Promise<Agent> {
+type List<Item> = (input: {
+  query: { cursor?: string; limit: number };
+}) => Promise<{ items: Item[]; nextCursor: string | null }>;
+
+/** An id will do too. */
+export async function findByHandle<Item extends { id: string; handle: string }>(
+  list: List<Item>,
+  noun: string,
+  typed: string,
+) {
   const wanted = typed.trim().toLowerCase();
   const handles: string[] = [];
   let cursor: string | undefined;
   do {
-    const { items, nextCursor } = await api.listAgents({ query: { cursor, limit: 500 } });
+    const { items, nextCursor } = await list({ query: { cursor, limit: 500 } });
     const found = items.find(({ handle, id }) => handle === wanted || id === wanted);
     if (found) return found;
     handles.push(...items.map(({ handle }) => handle));
     cursor = nextCursor ?? undefined;
   } while (cursor);
-  const nearest = nearestOf(wanted, handles);
-  throw new OperatorError(`No agent has the handle ${wanted}.${nearest ? ` Did you mean ${nearest}?` : ""}`);
+  throw new OperatorError(`No ${noun} has the handle ${wanted}.${didYouMean(nearestOf(wanted, handles))}`);
 }

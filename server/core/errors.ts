@@ -49,7 +49,7 @@ export class BerthError extends Error {
 /** Stops a command with one line for the operator, and no stack trace. */
 export class OperatorError extends Error {}
 
-const invalidFields = (fields: FieldProblem[]) =>
+export const invalidFields = (fields: FieldProblem[]) =>
   new BerthError("invalid", fields.map((each) => `${each.field}: ${each.message}`).join("; "), { fields });
 
 export const invalid = (field: string, message: string) => invalidFields([{ field, message }]);

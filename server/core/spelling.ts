@@ -2,8 +2,7 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { isJsonObject } from "@/lib/json";
-
-type Schema = z.core.$ZodType;
+import { fieldSchemas, formsOf, itemSchemas, type Schema } from "./schema-forms";
 
 export interface UnknownField {
   path: (string | number)[];
@@ -26,15 +25,6 @@ export function nearestOf(given: string, names: Iterable<string>): string | unde
   return best.name;
 }
 
-/** The plain schemas that a value is checked against, with wrappers taken off and unions spread out. */
-function formsOf(schema: Schema): Schema[] {
-  if (schema instanceof z.ZodUnion) return schema.options.flatMap(formsOf);
-  if (schema instanceof z.ZodPipe)
-    return formsOf(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
-  const { def } = schema._zod;
-  return "innerType" in def ? formsOf(def.innerType as Schema) : [schema];
-}
-
 /** False where the value names another member of a union, as by its `kind`. */
 const mayDescribe = ({ shape }: z.ZodObject, value: Record<string, unknown>) =>
   Object.entries(shape).every(
@@ -53,21 +43,19 @@ export function* unknownFields(
   value: unknown,
   path: UnknownField["path"] = [],
 ): Generator<UnknownField> {
-  const forms = schemas.flatMap(formsOf);
   if (Array.isArray(value)) {
-    const elements = forms.flatMap((form) => (form instanceof z.ZodArray ? form.element : []));
-    if (elements.length === 0) return;
-    for (const [index, item] of value.entries()) yield* unknownFields(elements, item, [...path, index]);
+    const items = itemSchemas(schemas);
+    if (items.length === 0) return;
+    for (const [index, item] of value.entries()) yield* unknownFields(items, item, [...path, index]);
   } else if (isJsonObject(value)) {
-    const objects = forms
-      .filter((form) => form instanceof z.ZodObject)
-      .filter((form) => mayDescribe(form, value));
-    const values = forms.flatMap((form) => (form instanceof z.ZodRecord ? form.valueType : []));
+    const forms = schemas
+      .flatMap(formsOf)
+      .filter((form) => !(form instanceof z.ZodObject) || mayDescribe(form, value));
+    const objects = forms.filter((form) => form instanceof z.ZodObject);
     const isClosed = objects.length > 0 && !forms.some(takesAnyField);
     for (const [name, inner] of Object.entries(value)) {
-      const fields = objects.flatMap(({ shape }) => (Object.hasOwn(shape, name) ? shape[name] : []));
-      if (fields.length + values.length > 0)
-        yield* unknownFields([...fields, ...values], inner, [...path, name]);
+      const fields = fieldSchemas(forms, name);
+      if (fields.length > 0) yield* unknownFields(fields, inner, [...path, name]);
       else if (isClosed) {
         const names = objects.flatMap(({ shape }) => Object.keys(shape));
         yield { path: [...path, name], nearest: nearestOf(name, names) };
@@ -75,3 +63,6 @@ export function* unknownFields(
     }
   }
 }
+
+/** The end of a sentence about something that is not known. */
+export const didYouMean = (nearest: string | undefined) => (nearest ? ` Did you mean ${nearest}?` : "");

@@ -24,7 +24,7 @@ export interface ProviderRow {
   modelPrices?: string;
 }
 
-const defaultUrls: Record<string, string> = {
+export const defaultUrls: Record<string, string> = {
   openai: "https://api.openai.com/v1",
   anthropic: "https://api.anthropic.com/v1",
   google: "https://generativelanguage.googleapis.com/v1beta",

@@ -2,10 +2,12 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { checkBooks } from "@/server/tasks/check-books";
 import { drivers, has } from "@/test/integration/ways/driver";
 import { eventually, startBerth } from "@/test/support/berth";
 import { caller, userMessage } from "@/test/support/caller";
+import { runCases } from "@/test/support/cases";
 import { tablesHolding } from "@/test/support/dump";
 import { expireLeases } from "@/test/support/engine";
 import { filePart, modelRuntime, tokenPrices } from "@/test/support/hosting";
@@ -109,6 +111,21 @@ test("erasing a task leaves no trace of it", async () => {
   const word = newWord();
   const { task } = await gossipAbout(word);
   expect(await tablesHolding(word, berth)).toEqual(expect.arrayContaining(usualTables));
+
+  await api.eraseTask({ params: task });
+  expect(await tablesHolding(word, berth)).toEqual([]);
+});
+
+test("erasing a task takes along the cases that were made from it, and what their runs said", async () => {
+  const word = newWord();
+  const agent = await owner.createAgent();
+  const task = await caller(await owner.issueKey(agent.id)).send("", everywhere(word).message);
+  await api.saveTaskAsCase({ params: task, body: { name: "Saved" } });
+  const exported = parse(await (await api.exportWorkspace()).text()).agents[agent.handle];
+  const renamed = { ...exported, cases: [{ ...exported.cases[0], name: "Renamed" }] };
+  await api.applyFile({ body: { file: { agents: { [agent.handle]: renamed } } } });
+  expect((await runCases(owner, agent)).live).toMatchObject({ passed: 2 });
+  expect(await tablesHolding(word, berth)).toEqual(expect.arrayContaining(["test_cases", "test_results"]));
 
   await api.eraseTask({ params: task });
   expect(await tablesHolding(word, berth)).toEqual([]);

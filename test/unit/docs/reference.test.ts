@@ -32,6 +32,7 @@ test.each(pages)("%s names only settings and scripts that exist", (page) => {
     ...Object.keys(settings.shape),
     "BERTH_KEY",
     "BERTH_URL",
+    "BERTH_TOKEN",
     "BERTH_CONNECTOR_TOKEN",
     "BERTH_CARD_TOKEN",
     "BERTH_NEW_SECRET",
