@@ -9,6 +9,7 @@ import { useSession } from "../_data/session";
 import { Badge } from "../_ui/badge";
 import { PageHeader } from "../_ui/page-header";
 import { LinkTabs } from "../_ui/tabs";
+import { DraftNotice } from "./draft";
 import { PauseButton, PausedNotice } from "./pause";
 import { RuntimeBadge } from "./runtime-badge";
 
@@ -43,11 +44,13 @@ export function AgentFrame({ children }: { children: ReactNode }) {
             }
           />
           {agent.pausedAt && <PausedNotice since={agent.pausedAt} />}
+          <DraftNotice key={agent.id} agent={agent} />
           <LinkTabs
             label="Agent"
             links={{
               Overview: base,
               ...(canEdit && { Edit: `${base}/edit`, Playground: `${base}/playground` }),
+              Tests: `${base}/tests`,
               Triggers: `${base}/triggers`,
               Versions: `${base}/versions`,
               Inspector: `${base}/inspector`,

@@ -1,12 +1,12 @@
 "use client";
 
-import { Bot, Plus } from "lucide-react";
+import { Bot, Download, Plus } from "lucide-react";
 import type { Agent } from "@/lib/contracts/agents";
-import { usePages } from "../_data/api";
+import { useApi, usePages } from "../_data/api";
 import { List } from "../_data/loaded";
 import { useSession } from "../_data/session";
 import { Badge } from "../_ui/badge";
-import { LinkButton } from "../_ui/button";
+import { buttonClass, LinkButton } from "../_ui/button";
 import { Card } from "../_ui/card";
 import { Empty } from "../_ui/empty";
 import { PageHeader } from "../_ui/page-header";
@@ -38,11 +38,17 @@ const columns: Column<Agent>[] = [
       slug ? <Badge tone="info">Public</Badge> : <span className="text-muted">Private</span>,
   },
   { name: "Keys", right: true, cell: (agent) => agent.activeKeys },
-  { name: "Version", right: true, from: "md", cell: (agent) => agent.version },
+  {
+    name: "Version",
+    right: true,
+    from: "md",
+    cell: ({ version, draftRevision }) => (draftRevision ? `${version} and a draft` : version),
+  },
   { name: "Changed", right: true, from: "sm", cell: (agent) => <Time at={agent.updatedAt} /> },
 ];
 
 export function AgentList() {
+  const api = useApi();
   const { canEdit } = useSession();
   const agents = usePages("listAgents", {});
   const firstRun = canEdit && agents.data?.length === 0;
@@ -53,11 +59,19 @@ export function AgentList() {
         title="Agents"
         description={firstRun && "Welcome to Berth. Three steps take you to a first finished task."}
         actions={
-          canEdit && (
-            <LinkButton href="/agents/new" variant="primary" icon={Plus}>
-              New agent
-            </LinkButton>
-          )
+          <>
+            {!!agents.data?.length && (
+              <a download href={api.urlOf("exportWorkspace")} className={buttonClass()}>
+                <Download />
+                Export as YAML
+              </a>
+            )}
+            {canEdit && (
+              <LinkButton href="/agents/new" variant="primary" icon={Plus}>
+                New agent
+              </LinkButton>
+            )}
+          </>
         }
       />
       {firstRun ? (

@@ -8,7 +8,7 @@ export function specLines(value: unknown, indent = ""): string[] {
   return Object.entries(value).flatMap(([key, child]: [string, unknown]) => {
     const name = indent + (Array.isArray(value) ? "-" : `${key}:`);
     const lines = specLines(child, `${indent}  `);
-    const oneLine = lines.length <= 1 && (typeof child !== "object" || lines.length === 0);
+    const oneLine = lines.length <= 1 && (typeof child !== "object" || child === null || lines.length === 0);
     return oneLine ? [`${name} ${lines[0]?.slice(indent.length + 2) ?? "none"}`] : [name, ...lines];
   });
 }

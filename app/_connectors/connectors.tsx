@@ -1,5 +1,6 @@
 import type { Agent } from "@/lib/contracts/agents";
 import type { Connector } from "@/lib/contracts/connectors";
+import { useDraft } from "../_agents/use-draft";
 import { useAll } from "../_data/api";
 import { Loaded } from "../_data/loaded";
 import { Badge, type Tone } from "../_ui/badge";
@@ -18,7 +19,8 @@ const states: Record<Connector["state"], [string, Tone]> = {
 };
 
 export function Connectors({ agent }: { agent: Agent }) {
-  const { runtime } = agent;
+  const draft = useDraft(agent).data;
+  const { runtime } = draft && agent.runtime.kind !== "connected" ? draft : agent;
   const isConnected = runtime.kind === "connected";
   const query = useAll(
     "listConnectors",

@@ -53,11 +53,16 @@ const readPage = <Item>(api: ApiClient, name: ListName, input: object, paging: o
     signal,
   });
 
-export function useRead<Name extends RouteName>(name: Name, input: InputOf<Name>, options: ReadOptions = {}) {
+export function useRead<Name extends RouteName>(
+  name: Name,
+  input: InputOf<Name>,
+  { pollWhile, ...options }: ReadOptions & { pollWhile?: (data: OutputOf<Name>) => boolean } = {},
+) {
   const api = useApi();
   return useQuery<OutputOf<Name>>({
     queryKey: [name, input],
     queryFn: ({ signal }) => call(api, name, { ...input, signal }),
+    ...(pollWhile && { refetchInterval: ({ state }) => !!state.data && pollWhile(state.data) && 700 }),
     ...queryOptions(options),
   });
 }

@@ -1,3 +1,4 @@
+import { useRef, type ReactNode } from "react";
 import { useForm, useFormState, useWatch } from "react-hook-form";
 import type { Agent, AgentInput } from "@/lib/contracts/agents";
 import { TextField } from "../_forms/fields";
@@ -16,23 +17,29 @@ import { RunningFields } from "./running-fields";
 import { DelegateFields, ToolFields } from "./tool-fields";
 
 interface EditorProps {
-  /** Absent for a new agent. */
+  /** Absent for a new agent. With `draftRevision`, it is the draft that is being edited. */
   agent?: Agent;
   start: AgentForm;
   onSave: (input: AgentInput) => Promise<void>;
+  /** A second way to save, where a draft can be begun. */
+  onSaveDraft?: (input: AgentInput) => Promise<void>;
+  /** Notices, above the fields. */
+  children?: ReactNode;
 }
 
-export function Editor({ agent, start, onSave }: EditorProps) {
+export function Editor({ agent, start, onSave, onSaveDraft, children }: EditorProps) {
+  const asDraft = useRef(false);
   const form = useForm<AgentForm>({ defaultValues: start });
   const kind = useWatch({ control: form.control, name: "runtime.kind" });
 
   return (
     <Form
       form={form}
-      onSubmit={(values) => onSave(inputOf(values))}
+      onSubmit={(values) => ((asDraft.current && onSaveDraft) || onSave)(inputOf(values))}
       className="grid grid-cols-1 items-start gap-5 xl:grid-cols-[minmax(0,1fr)_22rem]"
     >
       <div className="space-y-5">
+        {children}
         <Card title="About">
           <TextField name="name" label="Name" />
           <TextField
@@ -60,7 +67,12 @@ export function Editor({ agent, start, onSave }: EditorProps) {
         <PriceFields />
         <RunningFields />
         <ProtocolFields />
-        <SaveBar action={agent ? "Save changes" : "Create agent"} />
+        <SaveBar
+          isDraft={!!agent?.draftRevision}
+          action={!agent ? "Create agent" : agent.draftRevision ? "Save draft" : "Save changes"}
+          offersDraft={!!onSaveDraft}
+          onChoose={(isDraft) => (asDraft.current = isDraft)}
+        />
       </div>
       <div className="xl:sticky xl:top-5">
         <CardPreview version={(agent?.version ?? 0) + 1} agentId={agent?.id} />
@@ -69,7 +81,14 @@ export function Editor({ agent, start, onSave }: EditorProps) {
   );
 }
 
-function SaveBar({ action }: { action: string }) {
+interface SaveBarProps {
+  action: string;
+  isDraft: boolean;
+  offersDraft: boolean;
+  onChoose: (asDraft: boolean) => void;
+}
+
+function SaveBar({ action, isDraft, offersDraft, onChoose }: SaveBarProps) {
   const { dirtyFields, errors, isSubmitSuccessful } = useFormState();
   const changed = Object.keys(dirtyFields).length > 0;
   const invalid = Object.keys(errors).some((name) => name !== "root");
@@ -77,15 +96,27 @@ function SaveBar({ action }: { action: string }) {
   return (
     <div className="bg-surface sticky bottom-16 z-10 space-y-2 rounded-xl border p-2.5 shadow-lg lg:bottom-4 [html:has(&)]:scroll-pb-52">
       <FormError />
-      <div className="flex items-center justify-between gap-3 pl-1.5">
+      <div className="flex flex-wrap items-center justify-between gap-x-3 gap-y-1.5 pl-1.5">
         <p className={invalid ? "text-bad" : "text-muted"}>
           {invalid
             ? "Some fields need another look."
             : changed
               ? "Unsaved changes"
-              : "Each save makes a version."}
+              : isDraft
+                ? "Callers do not see a draft."
+                : "Each save makes a version."}
         </p>
-        <Submit disabled={isSubmitSuccessful}>{action}</Submit>
+        {/* Reversed, since Enter presses the button that comes first. */}
+        <div className="ml-auto flex flex-row-reverse gap-2">
+          <Submit disabled={isSubmitSuccessful} onClick={() => onChoose(false)}>
+            {action}
+          </Submit>
+          {offersDraft && (
+            <Submit variant="secondary" disabled={isSubmitSuccessful} onClick={() => onChoose(true)}>
+              Save as draft
+            </Submit>
+          )}
+        </div>
       </div>
     </div>
   );

@@ -57,7 +57,7 @@ export function RemoteFields({ agent }: { agent?: Agent }) {
   const look = useMutation({
     async mutationFn() {
       const found = await api.inspectRemote({
-        body: { ...remoteOf(getValues("runtime")), agentId: agent?.id },
+        body: { ...remoteOf(getValues("runtime")), agentId: agent?.id, forDraft: !!agent?.draftRevision },
       });
       if (!found.ok) throw new Error(found.error);
       return found;

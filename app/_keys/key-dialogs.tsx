@@ -1,5 +1,5 @@
 import type { Agent } from "@/lib/contracts/agents";
-import type { IssuedKey, Key, RotatedKey } from "@/lib/contracts/keys";
+import { isCallersKey, type IssuedKey, type Key, type RotatedKey } from "@/lib/contracts/keys";
 import { cardSummary } from "../_content/agent-card";
 import { BudgetFields, budgetFrom, budgetValues } from "../_customers/budget";
 import { CustomerField } from "../_customers/customer-choice";
@@ -31,7 +31,7 @@ const bodyOf = <Values extends ReturnType<typeof billingValues>>({
   budget: budgetFrom(budget),
 });
 
-function KeyFields({ agent }: { agent: Agent }) {
+function KeyFields({ agent, isCallers = true }: { agent: Agent; isCallers?: boolean }) {
   // The Card has the runtime's own skills where the agent names none.
   const card = useRead("previewCard", { body: agent }).data;
   const skills = card && cardSummary.parse(card).skills;
@@ -65,6 +65,13 @@ function KeyFields({ agent }: { agent: Agent }) {
         codec={codecs.commas}
         hint="Only for a page of your own that calls with the key from a browser, where its readers can see the key."
       />
+      {isCallers && (
+        <CheckField
+          name="usesDraft"
+          label="Talk to the draft"
+          hint="While the agent has one. For a staging app, or a tester."
+        />
+      )}
     </>
   );
 }
@@ -92,6 +99,7 @@ export function IssueKeyDialog({
         expiresAt: null,
         skillIds: [],
         allowedOrigins: [],
+        usesDraft: false,
       }}
       onSubmit={async (values) =>
         onIssued(await api.issueKey({ params: { id: agent.id }, body: bodyOf(values) }))
@@ -105,16 +113,25 @@ export function IssueKeyDialog({
 
 export function EditKeyDialog({ agent, target, onClose }: KeyDialogProps & { agent: Agent }) {
   const api = useApi();
-  const { id, name, requestsPerMinute, expiresAt, skillIds, allowedOrigins } = target;
+  const { id, name, requestsPerMinute, expiresAt, skillIds, allowedOrigins, usesDraft } = target;
+  const isCallers = isCallersKey(target);
   return (
     <FormDialog
       title={`Edit ${name}`}
       action="Save"
-      values={{ name, ...billingValues(target), requestsPerMinute, expiresAt, skillIds, allowedOrigins }}
+      values={{
+        name,
+        ...billingValues(target),
+        requestsPerMinute,
+        expiresAt,
+        skillIds,
+        allowedOrigins,
+        ...(isCallers && { usesDraft }),
+      }}
       onSubmit={(values) => api.updateKey({ params: { id }, body: bodyOf(values) })}
       onClose={onClose}
     >
-      <KeyFields agent={agent} />
+      <KeyFields agent={agent} isCallers={isCallers} />
     </FormDialog>
   );
 }

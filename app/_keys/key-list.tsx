@@ -12,7 +12,7 @@ import {
 import { useRouter } from "next/navigation";
 import { useState } from "react";
 import type { Agent } from "@/lib/contracts/agents";
-import type { Key, RotatedKey } from "@/lib/contracts/keys";
+import { isCallersKey, type Key, type RotatedKey } from "@/lib/contracts/keys";
 import { usePages } from "../_data/api";
 import { List } from "../_data/loaded";
 import { useSession } from "../_data/session";
@@ -38,7 +38,12 @@ const columns: Column<Key>[] = [
       <TwoLines
         below={
           <>
-            {key.isPlayground ? "Used by the playground" : <code className="font-mono">{key.hint}</code>}
+            {isCallersKey(key) ? (
+              <code className="font-mono">{key.hint}</code>
+            ) : (
+              `Used by ${key.isTest ? "test runs" : "the playground"}`
+            )}
+            {isCallersKey(key) && key.usesDraft && " · Talks to the draft"}
             {key.customerName && ` · ${key.customerName}`}
           </>
         }
@@ -121,7 +126,7 @@ function KeyMenu({ target, onPick }: { target: Key; onPick: (action: Action) => 
           Edit
         </MenuItem>
       )}
-      {changeable && !target.isPlayground && (
+      {changeable && isCallersKey(target) && (
         <>
           <MenuItem icon={MessageCircle} onSelect={() => onPick("chat")}>
             Chat link

@@ -2,21 +2,8 @@ import { ArrowUp, Paperclip, X } from "lucide-react";
 import { useRef, useState, type ReactNode } from "react";
 import { toast } from "sonner";
 import type { Part } from "@/lib/content";
+import { readAsPart } from "../_content/read-as-part";
 import { Button, IconButton } from "../_ui/button";
-
-function partOf(file: File): Promise<Part> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onerror = () => reject(reader.error);
-    reader.onload = () =>
-      resolve({
-        raw: String(reader.result).split(",")[1] ?? "",
-        filename: file.name,
-        mediaType: file.type || undefined,
-      });
-    reader.readAsDataURL(file);
-  });
-}
 
 interface ComposerProps {
   placeholder: string;
@@ -42,7 +29,7 @@ export function Composer({ placeholder, sending, onSend, children }: ComposerPro
 
   async function attach(input: HTMLInputElement) {
     try {
-      const added = await Promise.all(Array.from(input.files ?? [], partOf));
+      const added = await Promise.all(Array.from(input.files ?? [], readAsPart));
       setFiles((earlier) => [...earlier, ...added]);
     } catch {
       toast.error("The browser could not read that file.");

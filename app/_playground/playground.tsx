@@ -46,6 +46,7 @@ function Conversation({ agent }: { agent: Agent }) {
     <Card
       flush
       title="Playground"
+      description={agent.draftRevision && `You are talking to draft ${agent.draftRevision}.`}
       actions={
         <Button
           small

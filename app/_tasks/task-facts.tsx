@@ -30,7 +30,7 @@ export function TaskFacts({ task }: { task: TaskDetail }) {
         <Facts
           facts={{
             Agent: task.agentName ? link(`/agents/${task.agentId}`, task.agentName) : "Deleted",
-            Version: task.agentVersion,
+            Version: task.draftRevision ? `Draft ${task.draftRevision}` : task.agentVersion,
             Key: link(`/tasks?keyId=${keyId}`, task.keyName),
             Customer: task.customerId && <CustomerLink id={task.customerId} />,
             "Way in": viaNames[task.via],

@@ -5,6 +5,7 @@ import { useParams } from "next/navigation";
 import { textOf } from "@/lib/content";
 import type { TaskDetail } from "@/lib/contracts/tasks";
 import { isEnded } from "@/lib/task-state";
+import { SaveAsCase } from "../_cases/case-dialogs";
 import { useRead } from "../_data/api";
 import { Loaded } from "../_data/loaded";
 import { useSession } from "../_data/session";
@@ -42,6 +43,7 @@ function Task({ latest }: { latest: TaskDetail }) {
         actions={
           canEdit && (
             <>
+              {task.agentName && <SaveAsCase task={task} />}
               {!task.parentId && <EraseTask id={task.id} />}
               {!isEnded(task.state) && (
                 <Opener

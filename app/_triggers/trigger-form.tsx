@@ -1,5 +1,6 @@
 import { useId, useState } from "react";
 import { useWatch } from "react-hook-form";
+import { isCallersKey } from "@/lib/contracts/keys";
 import type { SavedTrigger, Trigger } from "@/lib/contracts/triggers";
 import { cronProblem, findTimeZone, timesAfter } from "@/lib/schedule";
 import { useAgent } from "../_agents/agent-frame";
@@ -117,7 +118,7 @@ function WebhookFields({ savedSignature }: { savedSignature: string }) {
 function KeyFields({ currentId }: { currentId?: string }) {
   const keys = useAll("listAgentKeys", { params: { id: useAgent().id } }).data ?? [];
   const usable = keys
-    .filter(({ id, status, isPlayground }) => id === currentId || (status === "active" && !isPlayground))
+    .filter((key) => key.id === currentId || (key.status === "active" && isCallersKey(key)))
     .map(({ id, name, status }) => ({ id, name: status === "active" ? name : `${name} (${status})` }));
   const keyId = useWatch<Values, "keyId">({ name: "keyId" });
   return (

@@ -2,7 +2,7 @@
 
 import { KeyRound, Radio, Square } from "lucide-react";
 import { useState } from "react";
-import type { Key, WireExchange } from "@/lib/contracts/keys";
+import { isCallersKey, type Key, type WireExchange } from "@/lib/contracts/keys";
 import { useAgent } from "../_agents/agent-frame";
 import { useAction, useAll, useApi } from "../_data/api";
 import { SelectFilter } from "../_data/filter-controls";
@@ -51,7 +51,7 @@ export function Inspector() {
         const key =
           keys.find(({ id }) => id === filters.values.keyId) ??
           keys.find(({ inspectUntil }) => inspectUntil) ??
-          keys.find(({ status, isPlayground }) => status === "active" && !isPlayground) ??
+          keys.find((key) => key.status === "active" && isCallersKey(key)) ??
           keys[0];
         const choose = (keyId: string) => filters.set({ keyId });
         return (

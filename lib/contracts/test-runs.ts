@@ -119,6 +119,9 @@ export type Score = z.infer<typeof score>;
 export type TestRunSummary = z.infer<typeof runSummary>;
 export type TestRun = z.infer<typeof run>;
 
-/** "Draft 2", "Version 3" */
-export const sideName = (side: Side, { version }: Score) =>
-  `${side === "draft" ? "Draft" : "Version"} ${version}`;
+/** The sides that a run has, each with a name such as "Draft 2" or "Version 3". */
+export const scoresOf = (run: TestRunSummary) =>
+  sides.flatMap((side) => {
+    const score = run[side];
+    return score ? { side, score, name: `${side === "draft" ? "Draft" : "Version"} ${score.version}` } : [];
+  });

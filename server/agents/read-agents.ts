@@ -19,7 +19,11 @@ async function findAgents(
   { db, config, secrets }: Core,
   args: Pick<Prisma.AgentFindManyArgs, "where" | "orderBy" | "take">,
 ) {
-  const rows = await db.agent.findMany({ ...args, include: { remoteAccess: true } });
+  const rows = await db.agent.findMany({
+    ...args,
+    omit: { retentionDays: true },
+    include: { remoteAccess: true },
+  });
   const ids = rows.map(({ id }) => id);
   const versions = await db.agentVersion.findMany({
     where: { OR: rows.map(({ id, version }) => ({ agentId: id, number: version })) },

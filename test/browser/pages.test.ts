@@ -1,10 +1,9 @@
-import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { beforeAll, describe, expect, test } from "vitest";
 import { caller, userMessage } from "@/test/support/caller";
-import { fullMatrix } from "@/test/support/matrix";
 import { startModelServer } from "@/test/support/model-server";
 import { signUp, type Owner } from "@/test/support/owner";
+import { audit, overflows, phone } from "./support/audit";
 import { button, card, download, field, link, row, sees, settled, submit } from "./support/browser";
 import { agentPaths, fillWorkspace, workspacePaths, type Demo } from "./support/demo";
 import { useDashboard } from "./support/use-dashboard";
@@ -17,48 +16,6 @@ beforeAll(async () => {
   owner = await signUp(dashboard.url);
   demo = await fillWorkspace(owner);
 });
-
-const desktop = { width: 1360, height: 860 };
-const phone = { width: 390, height: 800 };
-
-function seriousViolations(page: Page) {
-  return page.evaluate<string[]>(`axe.run({ resultTypes: ["violations"] }).then(({ violations }) => violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => id + ": " + html + failureSummary)))`);
-}
-
-/** Whatever sticks out of the screen or of its card, other than inside something that scrolls or is cut with an ellipsis. */
-function overflows(page: Page) {
-  return page.evaluate(() => {
-    const contained = (element: Element | null): boolean =>
-      !!element &&
-      (/auto|scroll|hidden/.test(getComputedStyle(element).overflowX) || contained(element.parentElement));
-    const sticksOut = (element: Element) => {
-      const edge = element.parentElement?.closest("section")?.getBoundingClientRect().right ?? innerWidth;
-      return element.getBoundingClientRect().right > edge + 1 && !contained(element.parentElement);
-    };
-    const found = [...document.querySelectorAll("main *, header *, [role=dialog] *")].filter(sticksOut);
-    if (document.documentElement.scrollWidth > innerWidth) found.push(document.documentElement);
-    return found.slice(0, 3).map((element) => element.outerHTML.slice(0, 200));
-  });
-}
-
-const looks = [
-  ...(fullMatrix ? [{ colorScheme: "dark" as const, viewport: desktop }] : []),
-  { colorScheme: "light" as const, viewport: phone },
-];
-
-async function audit(page: Page) {
-  await settled(page);
-  await page.evaluate(axe.source);
-  const where = new URL(page.url()).pathname;
-  for (const { colorScheme, viewport } of looks) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize(viewport);
-    expect.soft(await seriousViolations(page), `${where}, ${colorScheme}`).toEqual([]);
-  }
-  expect.soft(await overflows(page), `${where}, at 390 px`).toEqual([]);
-}
 
 async function visit(account: Owner | undefined, paths: string[], look: (page: Page) => Promise<void>) {
   const page = await dashboard.open("/login", account, { viewport: phone });

@@ -1,13 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, type ApiClient, type InputOf } from "@/lib/api-client";
-import type { Judge, TestRun } from "@/lib/contracts/test-runs";
+import { scoresOf, type Judge, type TestRun } from "@/lib/contracts/test-runs";
 import { describeError, OperatorError } from "../../core/errors";
 import { exitCodes, stopSignal } from "../exit";
 import { findByHandle, withApi } from "../management-client";
 import { createProgress, note, printResult, type OutputOptions } from "../output";
 import { junitOf } from "./junit";
-import { reportOf, scoresOf } from "./report";
+import { reportOf } from "./report";
 
 interface Options extends OutputOptions {
   live?: boolean;

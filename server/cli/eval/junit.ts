@@ -1,6 +1,6 @@
 import { create } from "xmlbuilder";
-import type { TestRun } from "@/lib/contracts/test-runs";
-import { failuresOf, scoresOf } from "./report";
+import { scoresOf, type TestRun } from "@/lib/contracts/test-runs";
+import { failuresOf } from "./report";
 
 /** A suite for each side. A case that was stopped counts as an error. */
 export function junitOf(handle: string, run: TestRun): string {

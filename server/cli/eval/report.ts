@@ -1,9 +1,5 @@
-import { sideName, sides, type TestResult, type TestRun } from "@/lib/contracts/test-runs";
+import { scoresOf, type TestResult, type TestRun } from "@/lib/contracts/test-runs";
 import { formatMicroUsd } from "@/lib/money";
-
-/** The sides that the run has. */
-export const scoresOf = (run: TestRun) =>
-  sides.flatMap((side) => (run[side] ? { side, score: run[side], name: sideName(side, run[side]) } : []));
 
 export const failuresOf = ({ checks }: TestResult) =>
   checks

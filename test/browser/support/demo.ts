@@ -120,7 +120,7 @@ export async function fillWorkspace(owner: Owner) {
 export type Demo = Awaited<ReturnType<typeof fillWorkspace>>;
 
 export const agentPaths = (id: string) =>
-  ["", "/edit", "/playground", "/versions", "/inspector"].map((tab) => `/agents/${id}${tab}`);
+  ["", "/edit", "/playground", "/tests", "/versions", "/inspector"].map((tab) => `/agents/${id}${tab}`);
 
 export const workspacePaths = [
   ...["/agents", "/agents/new", "/tasks", "/approvals", "/customers"],

@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -75,6 +75,13 @@ test("any text is exported as YAML that reads back the same", async () => {
       expect([file.agents.a.description, file.agents.a.runtime.options]).toEqual([description, options]);
     }),
     { seed: 18, numRuns: 500 },
+  );
+});
+
+test("the manual's file is a valid one", async () => {
+  const [, text] = /```yaml\n([^]*?)```/.exec(readFileSync("docs/staging.md", "utf8"));
+  expect((await read(text, { "support.md": "Be kind." })).agents.support.runtime.instructions).toBe(
+    "Be kind.",
   );
 });
 
