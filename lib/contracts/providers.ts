@@ -99,6 +99,7 @@ export const providerRoutes = defineRoutes({
     access: "member",
     summary: "List the provider's models, and try one as an agent would call it",
     body: providerTest,
+    copiedFrom: modelRuntime,
     response: attempt({ models: z.array(z.string()) }),
   },
 });

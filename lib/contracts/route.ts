@@ -20,7 +20,7 @@ export interface Route {
   body?: z.ZodType;
   /** Its input is what the handler returns, and its output what is sent. A field that it lacks is never sent. */
   response?: z.ZodType;
-  /** Another route's reply, which a script may change and send as the body. */
+  /** What another route returns, and a script may change and send as the body. */
   copiedFrom?: z.ZodType;
   /** The media type of a reply that is not JSON. With neither this nor `response`, the reply is a 204. */
   produces?: string;

@@ -20,7 +20,7 @@ test("an owner allows a module a model, and follows its call and its sleep", asy
   const page = await dashboard.open(`/agents/${agent.id}/edit`, owner);
   await button(page, "Allow a model").click();
   await field(card(page, "Models"), "Default model").fill("scripted");
-  await page.getByRole("button", { name: /^Save/ }).click();
+  await button(page, "Save changes").click();
   await soon(async () => (await owner.api.getAgent({ params: agent })).models).toEqual([
     { providerId, model: "scripted" },
   ]);

@@ -42,7 +42,7 @@ test("the editor tests settings that are not saved yet, and saves the effort and
   expect(sent()).toMatchObject({ reasoning: { effort: "high" }, tools: [{ name: "ask_caller" }] });
   await page.keyboard.press("Escape");
 
-  await page.getByRole("button", { name: /^Save/ }).click();
+  await button(page, "Save changes").click();
   await soon(async () => (await owner.api.getAgent({ params: agent })).runtime).toMatchObject({
     reasoningEffort: "high",
     contextTokens: 128_000,

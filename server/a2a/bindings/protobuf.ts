@@ -37,14 +37,18 @@ function swap(value: unknown, from: string, to: string): unknown {
 
 export class TooManyValues extends Error {}
 
-/** Gives up before a few megabytes of empty fields fill the heap. No value takes more than eight varints. */
+/**
+ * Gives up before a few megabytes of empty fields fill the heap. No value takes more than eight varints, and one
+ * that is zero, such as the length of an empty message, is a value by itself.
+ */
 function meteredReader(bytes: Uint8Array, maxValues: number): BinaryReader {
   const reader = new BinaryReader(bytes);
   const read = reader.uint32.bind(reader);
-  let left = maxValues * 8;
+  let [varints, zeros] = [0, 0];
   reader.uint32 = () => {
-    if (--left < 0) throw new TooManyValues();
-    return read();
+    const value = read();
+    if (++varints > maxValues * 8 || (value === 0 && ++zeros > maxValues)) throw new TooManyValues();
+    return value;
   };
   return reader;
 }

@@ -8,8 +8,8 @@ import { drivers } from "./driver";
 const berth = await startBerth({ ...(await protocolSettings()), BERTH_GRPC_PORT: 0 });
 const scripted = await scriptedAgent(berth.url);
 
-test("every way in has a driver", () => {
-  expect(new Set(drivers.map(({ via }) => via))).toEqual(new Set(vias));
+test("every way in has a driver, but the test cases that owners run", () => {
+  expect(new Set([...drivers.map(({ via }) => via), "test"])).toEqual(new Set(vias));
 });
 
 describe.each(drivers)("by $name", (driver) => {
