@@ -9,13 +9,14 @@ import { compare, conclude, figure, latencyOf, rateOf } from "./measure";
 
 const ledgerRows = Number(process.env.BENCH_LEDGER_ROWS ?? 1_000_000);
 
-/** Rows of 750 micro-USD, spread over the month and taking turns among the keys. */
+/** Rows of 750 micro-USD, spread over the month and taking turns among the keys. Their ids ascend, as real ones do. */
 const fillLedger = `
   INSERT INTO ledger (id, idempotency_key, workspace_id, agent_id, key_id, customer_id, task_id, turn, step, kind,
     outcome, amount, input_tokens, output_tokens, estimated, created_at)
-  SELECT gen_random_uuid(), 'row-' || n, $1, ($2::uuid[])[k], ($3::uuid[])[k], $4, gen_random_uuid(), 1, 1, 'charge',
+  SELECT id, id || ':1:1', $1, ($2::uuid[])[k], ($3::uuid[])[k], $4, id, 1, 1, 'charge',
     'complete', 750, 200, 100, false, (SELECT current_month()) + interval '27 days' * (n / $5::float8)
-  FROM generate_series(1, $5::int) n, LATERAL (SELECT n % cardinality($3::uuid[]) + 1 AS k) _`;
+  FROM generate_series(1, $5::int) n,
+    LATERAL (SELECT lpad(to_hex(n), 32, '0')::uuid AS id, n % cardinality($3::uuid[]) + 1 AS k) _`;
 
 export async function customers(postgresUrl: string) {
   const store = await newPostgresStore(postgresUrl);
