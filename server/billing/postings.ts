@@ -1,6 +1,6 @@
 /** How money is written: as part of the engine's one statement, so that an event and its charge commit together. */
-import { v7 as uuid } from "uuid";
 import { Prisma } from "../core/database";
+import { newId } from "../core/ids";
 import { heldBy, type Account } from "./account";
 
 /** What takes the books from one state of a task's account to a later one, if anything does. */
@@ -11,7 +11,7 @@ export function postingOf(before: Account, after: Account) {
   return {
     held,
     spent: rows.reduce((sum, { amount }) => sum + amount, 0),
-    rows: rows.map((row) => ({ id: uuid(), ...row })),
+    rows: rows.map((row) => ({ id: newId(), ...row })),
   };
 }
 

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { v7 as uuid } from "uuid";
 import type { Message } from "@/lib/content";
 import type { AgentSpec } from "@/lib/contracts/agent-spec";
 import { revisionOf } from "../agents/versions";
@@ -7,6 +6,7 @@ import { isOverBudget } from "../billing/balances";
 import { tokenCost } from "../billing/pricing";
 import { smallBytes } from "../core/byte-budget";
 import { BerthError } from "../core/errors";
+import { newId } from "../core/ids";
 import { extractFiles, storedSize } from "../files/refs";
 import { budgetShortfall, findBudgetLeft } from "./budgets";
 import { TaskChange } from "./change";
@@ -39,7 +39,7 @@ function begin(request: SendRequest, { child }: OpenOptions, price: number): Tas
   const { agent } = request;
   const change = new TaskChange(
     blankTask({
-      id: child?.id ?? uuid(),
+      id: child?.id ?? newId(),
       workspaceId: agent.workspaceId,
       agentId: agent.agentId,
       keyId: request.keyId,

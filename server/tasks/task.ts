@@ -97,7 +97,7 @@ export interface Task extends Progress {
   origin: TaskOrigin;
 }
 
-/** A task before its first event. */
+/** A task before its first event. Snapshots leave these values out, so they are a part of the stored format. */
 export const blankTask = (origin: TaskOrigin): Task => ({
   origin,
   seq: 0,

@@ -42,6 +42,6 @@ export function readTask(row: StoredTask): Task {
     contextId: fromColumn(stored.contextId),
     alias: stored.alias && fromColumn(stored.alias),
   };
-  const snapshot: Task = { ...blankTask(origin), ...(row.snapshot && JSON.parse(row.snapshot)) };
+  const snapshot: Task = Object.assign(blankTask(origin), JSON.parse(row.snapshot ?? "{}"));
   return fold(snapshot, parseEvents(row.tail));
 }

@@ -2,14 +2,15 @@
 import { textOf } from "@/lib/content";
 import { isAtRest } from "@/lib/task-state";
 import { revisionOf } from "../../agents/versions";
-import { heldBy, receiptFor } from "../../billing/account";
+import { heldBy, receiptFor, type Receipt } from "../../billing/account";
 import { toColumn } from "../../core/columns";
 import { storedIn } from "../../files/refs";
 import type { TaskChange } from "../change";
-import type { Task } from "../task";
+import { blankTask, type Task } from "../task";
 import { historyOf, receiptOf } from "../view";
 
-type Columns = Record<string, (task: Task, change: TaskChange) => unknown>;
+/** `own` is the task's receipt without its children's. */
+type Columns = Record<string, (task: Task, change: TaskChange, own: Receipt) => unknown>;
 
 /** Work that has begun goes ahead of its key's backlog: a child, or a turn that was handed over. */
 const first = new Date(0).toISOString();
@@ -25,6 +26,18 @@ const previewOf = (task: Task) =>
   ).slice(0, 300);
 
 const comesToRest = (change: TaskChange) => change.changesState && isAtRest(change.task.status.state);
+
+const isEmptyList = (value: unknown) => Array.isArray(value) && value.length === 0;
+
+/** It leaves out what is as in a blank task, which reading puts back. */
+function snapshotOf(task: Task): string {
+  const blank = blankTask(task.origin);
+  const snapshot: Record<string, unknown> = {};
+  for (const field of Object.keys(blank) as (keyof Task)[]) {
+    if (task[field] !== blank[field] && !isEmptyList(task[field])) snapshot[field] = task[field];
+  }
+  return JSON.stringify(snapshot);
+}
 
 /** Sent with every change, since the ledger and the notices need them. */
 const ids: Columns = {
@@ -57,13 +70,12 @@ const changing: Columns = {
   // It is on the database's clock, so the statement sets it.
   lease_until: () => undefined,
   held: ({ account }) => heldBy(account),
-  spent: ({ account }) => receiptFor(account.entries).costMicroUsd,
-  children_spent: (task) => receiptOf(task).costMicroUsd - receiptFor(task.account.entries).costMicroUsd,
-  input_tokens: ({ account }) => receiptFor(account.entries).inputTokens,
-  output_tokens: ({ account }) => receiptFor(account.entries).outputTokens,
+  spent: (_task, _change, own) => own.costMicroUsd,
+  children_spent: (task, _change, own) => receiptOf(task).costMicroUsd - own.costMicroUsd,
+  input_tokens: (_task, _change, own) => own.inputTokens,
+  output_tokens: (_task, _change, own) => own.outputTokens,
   unsettled: ({ unsettled }) => unsettled,
-  snapshot: (task, change) =>
-    comesToRest(change) ? JSON.stringify({ ...task, origin: undefined }) : undefined,
+  snapshot: (task, change) => (comesToRest(change) ? snapshotOf(task) : undefined),
   snapshot_seq: ({ seq }, change) => (comesToRest(change) ? seq : 0),
 };
 
@@ -75,7 +87,8 @@ export const changingColumns = Object.keys(changing);
 
 export function rowOf(change: TaskChange): Record<string, unknown> {
   const row: Record<string, unknown> = {};
+  const own = receiptFor(change.task.account.entries);
   for (const [name, valueOf] of change.before.seq === 0 ? ofNewTask : ofStoredTask)
-    row[name] = valueOf(change.task, change);
+    row[name] = valueOf(change.task, change, own);
   return row;
 }

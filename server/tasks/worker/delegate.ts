@@ -1,10 +1,11 @@
 import { context, propagation } from "@opentelemetry/api";
-import { v5 as uuidFrom, v7 as uuid } from "uuid";
+import { v5 as uuidFrom } from "uuid";
 import type { Message } from "@/lib/content";
 import { isEnded, needsCaller } from "@/lib/task-state";
 import { findCurrentVersion, type AgentVersion } from "../../agents/versions";
 import { isUniqueViolation } from "../../core/database-errors";
 import { BerthError } from "../../core/errors";
+import { newId } from "../../core/ids";
 import { throughOutage } from "../../core/outage";
 import { cancel } from "../cancel";
 import { continueTask } from "../continue-task";
@@ -124,7 +125,7 @@ export async function delegate(
 
   const [calledBefore] =
     Object.entries(writer.task.children).find(([, { callIds }]) => callIds?.includes(callId)) ?? [];
-  const childId = delegation.taskId ?? calledBefore ?? uuid();
+  const childId = delegation.taskId ?? calledBefore ?? newId();
   // The parent names the child before it exists, so that whoever ends the parent finds it.
   const called = { type: "child", childId, agentId: agent.agentId } as const;
   await writer.write((change) => change.add({ ...called, callId }));
