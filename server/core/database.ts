@@ -1,3 +1,4 @@
+import type { Client } from "./client";
 import type { Config } from "./config";
 import type { Prisma, PrismaClient } from "./generated/client";
 import type { Log } from "./log";
@@ -9,8 +10,7 @@ export type Db = PrismaClient;
 /** The client inside `$transaction`. On the embedded store, using the outer one there hangs. */
 export type Tx = Prisma.TransactionClient;
 
-export interface Database {
-  db: Db;
+export interface Database extends Client {
   /** Hears other processes' NOTIFYs on the channel. Some may be missed, so they can only ever wake. */
   listen(channel: string, onPayload: (payload: string) => void): void;
   /** False while the store's disk is too full for new work. Reads, deletions and running turns go on. */

@@ -2,12 +2,12 @@ import { existsSync, statfsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
+import { connectClient } from "./client";
 import type { Database } from "./database";
 import { isDiskFull } from "./database-errors";
 import { DiskFullError, isNoSpace, reportRoom } from "./disk-full";
 import { describeError, OperatorError } from "./errors";
 import { lockFolder } from "./folder-lock";
-import { PrismaClient } from "./generated/client";
 import type { Log } from "./log";
 import { migrate, type ScriptConnection } from "./migrate";
 import { Adapter } from "./pglite/adapter";
@@ -69,15 +69,13 @@ export async function openEmbedded(dataDir: string, log: Log): Promise<Database>
     throw explained(error, dataDir);
   });
 
-  const db = new PrismaClient({
-    adapter: new Adapter(store),
-    transactionOptions: { maxWait: 30_000, timeout: 30_000 },
-  });
+  const { db, queryDirectly } = await connectClient(new Adapter(store), 30_000);
   const hasRoom = () => !store.isDownForRoom && store.room.fitsNewWork(0);
   const loops = [...startUpkeep(store, log), reportRoom(`The disk of ${dataDir}`, hasRoom, log)];
 
   return {
     db,
+    queryDirectly,
     // There is no other process to hear from.
     listen() {},
     hasRoom,

@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHash, hkdfSync, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, hash, hkdfSync, randomBytes } from "node:crypto";
 
 /** Everything that is done with BERTH_SECRET. */
 export interface Secrets {
@@ -49,7 +49,7 @@ export const newToken = (kind: keyof typeof tokenPrefixes) =>
   tokenPrefixes[kind] + randomBytes(24).toString("hex");
 
 /** How a token is stored. Tokens are random, so a fast hash is enough. */
-export const hashToken = (token: string) => createHash("sha256").update(token).digest("base64url");
+export const hashToken = (token: string) => hash("sha256", token, "base64url");
 
 const anyToken = new RegExp(`(${Object.values(tokenPrefixes).join("|")})[0-9a-f]{8,}`, "g");
 

@@ -28,14 +28,16 @@ export interface Store {
   ): Promise<TaskChange | undefined>;
 }
 
-export function createStore({ db }: Core, replica: Replica, feed: Feed): Store {
-  const commitShared = batched((commits: EncodedCommit[]) => commitChanges(db, replica, commits), {
+export function createStore({ db, queryDirectly }: Core, replica: Replica, feed: Feed): Store {
+  const commitShared = batched((commits: EncodedCommit[]) => commitChanges(queryDirectly, replica, commits), {
     capacity: 2 ** 20,
     weigh: ({ json }) => json.length,
   });
 
   async function commitWithin(tx: Tx, commit: Commit, extraWrite?: ExtraWrite): Promise<boolean> {
-    const [applied = false] = await commitChanges(tx, replica, [encodeCommit(commit)]);
+    const [applied = false] = await commitChanges((sql) => tx.$queryRaw(sql), replica, [
+      encodeCommit(commit),
+    ]);
     if (applied) await extraWrite?.(tx, commit.change.task);
     return applied;
   }

@@ -1,9 +1,9 @@
 import { PrismaPg } from "@prisma/adapter-pg";
 import pg from "pg";
+import { connectClient } from "../client";
 import type { Config } from "../config";
 import type { Database } from "../database";
 import { DiskFullError, reportRoom } from "../disk-full";
-import { PrismaClient } from "../generated/client";
 import type { Log } from "../log";
 import { startLoop } from "../loop";
 import { migrate, type ScriptConnection } from "../migrate";
@@ -92,12 +92,13 @@ export async function openPostgres(url: string, config: Config, log: Log): Promi
     schema: schema.name,
     statementNameGenerator: isShared ? undefined : preparedName,
   });
-  const db = new PrismaClient({ adapter, transactionOptions: { maxWait: 10_000, timeout: 30_000 } });
+  const { db, queryDirectly } = await connectClient(adapter, 10_000);
   const hasRoom = () => !fullness.isFull;
   const stops = [fullness.watch(db, log).stop, reportRoom("PostgreSQL's disk", hasRoom, log).stop];
 
   return {
     db,
+    queryDirectly,
     listen(channel, onPayload) {
       const statement = isShared ? "SELECT" : `LISTEN ${pg.escapeIdentifier(channel)}`;
       stops.push(keepListening(Client, statement, onPayload, log));

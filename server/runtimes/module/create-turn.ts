@@ -123,14 +123,15 @@ export function createTurn<Options>(session: Session, options: Options): Turn<Op
   const { transcript, messages, acceptedOutputModes: accepted } = start;
   const once = createOnce(session);
   return {
-    ...start,
-    options,
     signal,
+    // Not first, since V8 is slow to add fields to an object that began as a copy.
+    ...start,
+    ...createWaits(session),
+    options,
     request: transcript.find((entry) => entry.kind === "message")?.message.parts ?? [],
     parts: messages.flatMap(({ parts }): Part[] => parts),
     once: once as Turn["once"],
     model: (request) => callModel(session, request),
-    ...createWaits(session),
     delegate(delegation) {
       const key = `${replay.since}:${replay.keyFor(digestOf(delegation))}`;
       return link.call({ method: "delegate", key, delegation });

@@ -1,5 +1,6 @@
 import { bookPostings, postingOf } from "../../billing/postings";
-import { Prisma, type Tx } from "../../core/database";
+import type { Client } from "../../core/client";
+import { Prisma } from "../../core/database";
 import type { TaskChange } from "../change";
 import { storedFormat } from "../events";
 import { notifyApplied, type Replica } from "./notices";
@@ -75,11 +76,15 @@ const openTasks = Prisma.sql`
  * its money and tells the other replicas. A commit is skipped, and gets false, if its task has moved on
  * since the change was begun or its lease has run out, and a new task if its agent is paused.
  */
-export async function commitChanges(tx: Tx, replica: Replica, commits: EncodedCommit[]): Promise<boolean[]> {
+export async function commitChanges(
+  query: Client["queryDirectly"],
+  replica: Replica,
+  commits: EncodedCommit[],
+): Promise<boolean[]> {
   // A part of the statement takes time to set up even when it has no rows, so one that no commit needs is left out.
   const opens = commits.some((commit) => commit.opens);
   const books = commits.some((commit) => commit.books);
-  const [row] = await tx.$queryRaw<{ applied: number[] }[]>`
+  const [row] = await query<{ applied: number[] }>(Prisma.sql`
     -- prepare: commit-changes${Prisma.raw(`${opens ? "+open" : ""}${books ? "+book" : ""}`)}
     WITH changes AS (
       SELECT (task).*, from_seq, leased, at, new_state, events, posting, fingerprints, ordinality,
@@ -117,7 +122,7 @@ export async function commitChanges(tx: Tx, replica: Replica, commits: EncodedCo
       FROM applied a, jsonb_to_recordset(a.fingerprints) AS f (fingerprint text, "contentHash" text, conversation text)
       ORDER BY f.fingerprint
     )
-    SELECT ARRAY(SELECT ordinality::int FROM applied) AS applied, ${notifyApplied(replica)}`;
+    SELECT ARRAY(SELECT ordinality::int FROM applied) AS applied, ${notifyApplied(replica)}`);
   const applied = new Set(row?.applied);
   return commits.map((_, index) => applied.has(index + 1));
 }

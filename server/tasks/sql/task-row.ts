@@ -2,15 +2,12 @@
 import { textOf } from "@/lib/content";
 import { isAtRest } from "@/lib/task-state";
 import { revisionOf } from "../../agents/versions";
-import { heldBy, receiptFor, type Receipt } from "../../billing/account";
+import { heldBy, receiptFor } from "../../billing/account";
 import { toColumn } from "../../core/columns";
 import { storedIn } from "../../files/refs";
-import type { TaskChange } from "../change";
-import { blankTask, type Task } from "../task";
+import { TaskChange } from "../change";
+import { blankTask, type Task, type TaskOrigin } from "../task";
 import { historyOf, receiptOf } from "../view";
-
-/** `own` is the task's receipt without its children's. */
-type Columns = Record<string, (task: Task, change: TaskChange, own: Receipt) => unknown>;
 
 /** Work that has begun goes ahead of its key's backlog: a child, or a turn that was handed over. */
 const first = new Date(0).toISOString();
@@ -25,8 +22,6 @@ const previewOf = (task: Task) =>
     (historyOf(task)[0]?.parts ?? []).map((part) => ({ text: part.text ?? storedIn(part).text?.start })),
   ).slice(0, 300);
 
-const comesToRest = (change: TaskChange) => change.changesState && isAtRest(change.task.status.state);
-
 const isEmptyList = (value: unknown) => Array.isArray(value) && value.length === 0;
 
 /** It leaves out what is as in a blank task, which reading puts back. */
@@ -40,55 +35,53 @@ function snapshotOf(task: Task): string {
 }
 
 /** Sent with every change, since the ledger and the notices need them. */
-const ids: Columns = {
-  id: ({ origin }) => origin.id,
-  workspace_id: ({ origin }) => origin.workspaceId,
-  agent_id: ({ origin }) => origin.agentId,
-  key_id: ({ origin }) => origin.keyId,
-  parent_id: ({ origin }) => origin.parentId ?? undefined,
-  via: ({ origin }) => origin.via,
-};
+const ids = ({ origin }: Task) => ({
+  id: origin.id,
+  workspace_id: origin.workspaceId,
+  agent_id: origin.agentId,
+  key_id: origin.keyId,
+  parent_id: origin.parentId ?? undefined,
+  via: origin.via,
+});
 
-const fixed: Columns = {
+const fixed = (task: Task, { contextId, alias, hidden, createdAt } = task.origin) => ({
   // A key may move at any moment, so the statement reads it.
-  customer_id: () => undefined,
-  context_id: ({ origin }) => toColumn(origin.contextId),
-  alias: ({ origin }) => origin.alias && toColumn(origin.alias),
-  hidden: ({ origin }) => origin.hidden,
-  preview: (task) => toColumn(previewOf(task)),
-  created_at: ({ origin }) => origin.createdAt,
-};
+  customer_id: undefined,
+  context_id: toColumn(contextId),
+  alias: alias && toColumn(alias),
+  hidden,
+  preview: toColumn(previewOf(task)),
+  created_at: createdAt,
+});
 
-const changing: Columns = {
-  state: ({ status }) => status.state,
-  status_at: ({ status }) => status.at,
-  seq: ({ seq }) => seq,
-  turn: ({ turn }) => turn,
-  draft_revision: ({ version }) => revisionOf(version),
-  due_at: dueAt,
-  claim_seq: ({ claim }) => claim?.seq,
-  // It is on the database's clock, so the statement sets it.
-  lease_until: () => undefined,
-  held: ({ account }) => heldBy(account),
-  spent: (_task, _change, own) => own.costMicroUsd,
-  children_spent: (task, _change, own) => receiptOf(task).costMicroUsd - own.costMicroUsd,
-  input_tokens: (_task, _change, own) => own.inputTokens,
-  output_tokens: (_task, _change, own) => own.outputTokens,
-  unsettled: ({ unsettled }) => unsettled,
-  snapshot: (task, change) => (comesToRest(change) ? snapshotOf(task) : undefined),
-  snapshot_seq: ({ seq }, change) => (comesToRest(change) ? seq : 0),
-};
-
-const ofNewTask = Object.entries({ ...ids, ...fixed, ...changing });
-const ofStoredTask = Object.entries({ ...ids, ...changing });
-
-export const allColumns = ofNewTask.map(([name]) => name);
-export const changingColumns = Object.keys(changing);
-
-export function rowOf(change: TaskChange): Record<string, unknown> {
-  const row: Record<string, unknown> = {};
-  const own = receiptFor(change.task.account.entries);
-  for (const [name, valueOf] of change.before.seq === 0 ? ofNewTask : ofStoredTask)
-    row[name] = valueOf(change.task, change, own);
-  return row;
+function changing({ task, changesState }: TaskChange) {
+  const comesToRest = changesState && isAtRest(task.status.state);
+  const own = receiptFor(task.account.entries);
+  return {
+    state: task.status.state,
+    status_at: task.status.at,
+    seq: task.seq,
+    turn: task.turn,
+    draft_revision: revisionOf(task.version),
+    due_at: dueAt(task),
+    claim_seq: task.claim?.seq,
+    // It is on the database's clock, so the statement sets it.
+    lease_until: undefined,
+    held: heldBy(task.account),
+    spent: own.costMicroUsd,
+    children_spent: receiptOf(task).costMicroUsd - own.costMicroUsd,
+    input_tokens: own.inputTokens,
+    output_tokens: own.outputTokens,
+    unsettled: task.unsettled,
+    snapshot: comesToRest ? snapshotOf(task) : undefined,
+    snapshot_seq: comesToRest ? task.seq : 0,
+  };
 }
+
+export const rowOf = (change: TaskChange): object =>
+  Object.assign(changing(change), ids(change.task), change.before.seq === 0 && fixed(change.task));
+
+const anyNewTask = new TaskChange(blankTask({ contextId: "" } as TaskOrigin));
+
+export const allColumns = Object.keys(rowOf(anyNewTask));
+export const changingColumns = Object.keys(changing(anyNewTask));
