@@ -1,5 +1,6 @@
-import { cp, mkdir, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { licensesOf } from "./licenses.mjs";
 import { mustRun, root, whenStale } from "./steps.mjs";
 
 export const serverBundle = join(root, "dist/berth.js");
@@ -50,8 +51,9 @@ export const buildServer = () =>
     },
     async () => {
       const esbuild = await import("esbuild");
+      const manifest = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
       await rm(join(root, "dist"), { recursive: true, force: true });
-      await esbuild.build({
+      const { metafile } = await esbuild.build({
         absWorkingDir: root,
         entryPoints: {
           berth: "server/main.ts",
@@ -63,12 +65,17 @@ export const buildServer = () =>
         bundle: true,
         // Each command loads only what it uses.
         splitting: true,
-        packages: "external",
+        // All other packages are bundled, which halves both the time to start and the size when installed.
+        external: Object.keys(manifest.dependencies),
+        // For the packages that are CommonJS.
+        banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },
+        metafile: true,
         platform: "node",
         format: "esm",
         target: "node20",
       });
       await esbuild.build(chatPage);
+      await writeFile(join(root, "dist/LICENSES.txt"), licensesOf(Object.keys(metafile.inputs)));
       // All that is needed of a package of 70 MB: without them, PDFs lose their Chinese and Japanese text.
       await cp(installed("pdfjs-dist/cmaps"), join(root, "dist/cmaps"), { recursive: true });
       // Its helper process would otherwise live as long as the server that `npm start` goes on to run.

@@ -15,15 +15,9 @@ export async function compileSchema(
   const known = compiled.get(schema);
   if (known) return known;
 
-  const { $schema: draft, $async: _, ...rules } = schema;
-  const Ajv = /draft-0\d/.test(String(draft))
-    ? (await import("ajv")).Ajv
-    : (await import("ajv/dist/2020.js")).Ajv2020;
-  // An instance to each schema, so that one owner's `$id` means nothing to another's.
-  const ajv = new Ajv({ strict: false, logger: false });
-  (await import("ajv-formats")).default(ajv);
+  const { compile } = await import("./schema-compiler");
   try {
-    const validate = ajv.compile(rules);
+    const validate = compile(schema);
     compiled.set(schema, validate);
     return validate;
   } catch (error) {
