@@ -2,7 +2,7 @@ import * as nextAuth from "next-auth/react";
 import { createClient } from "@/lib/api-client";
 import { useAction } from "../_data/api";
 import { statusOf } from "../_data/errors";
-import { reloadAt } from "../_data/session";
+import { reloadAt, sessionEnding } from "../_data/session";
 
 const reasons = new Map([
   ["CredentialsSignin", "That email and password do not match."],
@@ -44,4 +44,4 @@ async function signOut(next: string) {
   await reloadAt(next);
 }
 
-export const useSignOut = (next = "/login") => useAction(() => signOut(next));
+export const useSignOut = (next = "/login") => useAction(() => signOut(next), undefined, sessionEnding);

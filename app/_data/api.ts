@@ -106,10 +106,12 @@ export function useAll<Name extends ListName>(name: Name, input: InputOf<Name>, 
 export function useAction<Input = void, Output = unknown>(
   act: (input: Input) => Promise<Output>,
   done?: string,
+  mutationKey?: string[],
 ) {
   const client = useQueryClient();
   const underWay = useRef(new Set<string>());
   const mutation = useMutation({
+    mutationKey,
     mutationFn: act,
     onSuccess: () => void (done && toast.success(done)),
     onError: (error) => void (error instanceof Declined || toast.error(messageOf(error))),

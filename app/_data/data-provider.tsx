@@ -3,7 +3,7 @@
 import { QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { statusOf } from "./errors";
-import { sessionRenewal } from "./session";
+import { sessionEnding } from "./session";
 
 function createQueryClient() {
   const client: QueryClient = new QueryClient({
@@ -13,7 +13,7 @@ function createQueryClient() {
         networkMode: "always",
         retry(count, error) {
           const status = statusOf(error) ?? 500;
-          if (status === 401) return client.isMutating({ mutationKey: sessionRenewal }) > 0;
+          if (status === 401) return client.isMutating({ mutationKey: sessionEnding }) > 0;
           return status >= 500 && count < 2;
         },
       },

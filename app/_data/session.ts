@@ -19,8 +19,8 @@ export function useSession(): Session {
   return session;
 }
 
-/** The key of a mutation that ends this session and signs in again. While it runs, a 401 is no sign-out. */
-export const sessionRenewal = ["renewSession"];
+/** The key of a mutation that ends this session and sees to what follows. While it runs, a 401 leads nowhere. */
+export const sessionEnding = ["endSession"];
 
 /**
  * This page at the public URL, if it was opened under the machine's other name. A cookie for `localhost` is not sent

@@ -5,7 +5,7 @@ import { toast } from "sonner";
 import type { InputOf } from "@/lib/api-client";
 import { signInWithPassword } from "../_auth/sign-in";
 import { useApi } from "../_data/api";
-import { sessionRenewal, useSession } from "../_data/session";
+import { sessionEnding, useSession } from "../_data/session";
 import { TextField } from "../_forms/fields";
 import { NewPasswordField } from "../_auth/new-password-field";
 import { FormDialog } from "../_forms/form-dialog";
@@ -20,7 +20,7 @@ export function Account() {
   const { me } = useSession();
   const action = me.hasPassword ? "Change password" : "Set a password";
   const change = useMutation({
-    mutationKey: sessionRenewal,
+    mutationKey: sessionEnding,
     async mutationFn(body: InputOf<"changePassword">["body"]) {
       await api.changePassword({ body });
       await signInWithPassword(me.email, body.newPassword);
