@@ -1,16 +1,16 @@
 import { PrismaPg } from "@prisma/adapter-pg";
-import pg from "pg";
+import type pg from "pg";
 import { connectClient } from "../client";
 import type { Config } from "../config";
 import type { Database } from "../database";
 import { DiskFullError, reportRoom } from "../disk-full";
 import type { Log } from "../log";
-import { startLoop } from "../loop";
 import { migrate, type ScriptConnection } from "../migrate";
 import { Fullness } from "./fullness";
-import { cut, tlsWarning } from "./route";
+import { keepListening } from "./listener";
+import { tlsWarning } from "./route";
 import { markStore } from "./schema";
-import { servingClient, type ServingClient } from "./serving-client";
+import { servingClient } from "./serving-client";
 import { openSession, type Session } from "./session";
 
 /** A raw statement that starts with a comment of its name is planned once per connection. */
@@ -25,33 +25,6 @@ const forScripts = ({ client }: Session): ScriptConnection => ({
 /** A connection without the pool's time limits, to the database as it is. */
 export const connectTo = async (url: string, options?: { readOnly?: boolean }) =>
   forScripts(await openSession(url, options));
-
-/** Holds one connection that repeats `statement`, which doubles as the ping that finds a silent one. */
-function keepListening(
-  Client: ServingClient,
-  statement: string,
-  onPayload: (payload: string) => void,
-  log: Log,
-) {
-  let client: pg.Client | undefined;
-  const drop = () => {
-    if (client) cut(client);
-    client = undefined;
-  };
-  const loop = startLoop({ name: "listen", everyMs: 2000, log }, async () => {
-    try {
-      if (!client) {
-        client = new Client({ application_name: "berth-listen", query_timeout: 3000 });
-        await client.on("notification", ({ payload }) => onPayload(payload ?? "")).connect();
-      }
-      await client.query(statement);
-    } catch (error) {
-      drop();
-      throw error;
-    }
-  });
-  return () => loop.stop().then(drop);
-}
 
 function warnOfSurprises({ parameters, route, isBound, schema, isShared }: Session, log: Log): void {
   const warnings = [
@@ -94,15 +67,17 @@ export async function openPostgres(url: string, config: Config, log: Log): Promi
   });
   const { db, queryDirectly } = await connectClient(adapter, 10_000);
   const hasRoom = () => !fullness.isFull;
-  const stops = [fullness.watch(db, log).stop, reportRoom("PostgreSQL's disk", hasRoom, log).stop];
+  const listener = keepListening(Client, log, { isShared });
+  const stops = [
+    listener.stop,
+    fullness.watch(db, log).stop,
+    reportRoom("PostgreSQL's disk", hasRoom, log).stop,
+  ];
 
   return {
     db,
     queryDirectly,
-    listen(channel, onPayload) {
-      const statement = isShared ? "SELECT" : `LISTEN ${pg.escapeIdentifier(channel)}`;
-      stops.push(keepListening(Client, statement, onPayload, log));
-    },
+    listen: listener.listen,
     hasRoom,
     ensureRoom() {
       if (!hasRoom()) throw new DiskFullError();
