@@ -112,7 +112,13 @@ export const connectionLost = () => new Error("Connection terminated unexpectedl
 export function startEngine(core: Core, { runtime = undefined, worker = true, ...settings } = {}) {
   const puppet = createPuppet();
   const network = { around: (run, _values: string) => run() };
-  const own = { ...core, db: intercepted(core.db, network), config: { ...core.config, ...settings } };
+  const queryDirectly = (sql) => network.around(() => core.queryDirectly(sql), sql.values.join());
+  const own = {
+    ...core,
+    db: intercepted(core.db, network),
+    queryDirectly,
+    config: { ...core.config, ...settings },
+  };
   const engine = createEngine(
     {
       ...own,

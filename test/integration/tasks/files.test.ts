@@ -41,8 +41,10 @@ test("an echoed file, long text and large data are each stored once, and come ba
     { parts },
   ]);
   expect(await usedBy(caller)).toBe(60_000 + 2 * 768 * 1024 + 50_011);
-  const row = await db.task.findUnique({ where: { id: done.origin.id }, include: { events: true } });
-  expect(JSON.stringify([row.snapshot, row.events]).length).toBeLessThan(10_000);
+  const row = await db.task.findUnique({ where: { id: done.origin.id } });
+  const events = await db.taskEvent.findMany({ where: { taskId: row.id } });
+  expect(events).toHaveLength(row.seq);
+  expect(JSON.stringify([row.snapshot, events]).length).toBeLessThan(10_000);
   expect(row.preview).toBe("Long. ".repeat(50));
 });
 
