@@ -6,7 +6,8 @@ import { withDeadline } from "../core/deadline";
 import { describeError } from "../core/errors";
 import { ModelCall } from "../runtimes/model/call-model";
 import { Conversation } from "../runtimes/model/conversation";
-import { openProvider, type ProviderRow } from "../runtimes/model/providers";
+import { openProvider } from "../runtimes/model/providers";
+import type { ProviderRow } from "../runtimes/model/read-provider";
 import { readAnswer } from "../runtimes/model/structured-output";
 
 export const judgeTimeoutMs = 120_000;

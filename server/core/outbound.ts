@@ -1,10 +1,18 @@
 import { promises as dns } from "node:dns";
+import type { IncomingHttpHeaders } from "node:http";
 import type { LookupFunction } from "node:net";
-import { Agent, buildConnector, fetch as undiciFetch, type RequestInit as UndiciInit } from "undici";
+import {
+  Agent,
+  buildConnector,
+  errors,
+  request as undiciRequest,
+  fetch as undiciFetch,
+  type RequestInit as UndiciInit,
+} from "undici";
 import { mayConnect, withoutBrackets } from "./addresses";
 import type { Config } from "./config";
 import { startDeadline } from "./deadline";
-import { BerthError } from "./errors";
+import { BerthError, describeError } from "./errors";
 
 export interface OutboundRules {
   /** URLs that the admin saved. Their origins, and no others, may be loopback or private. */
@@ -15,9 +23,16 @@ export interface OutboundRules {
   maxBytes: number;
 }
 
+export type Post = (
+  url: string | URL,
+  request: { headers: Record<string, string>; json: object; signal: AbortSignal },
+) => Promise<{ status: number; headers: IncomingHttpHeaders; body: AsyncIterable<Buffer> }>;
+
 /** The one way out of Berth. It checks the address that it really connects to, and follows no redirect. */
 export interface Outbound {
   fetcher(rules: OutboundRules): typeof fetch;
+  /** Far lighter than `fetch`. It asks for no compression, and the reply's body must be read. */
+  poster(rules: OutboundRules): Post;
   /** Throws what a request to the URL would throw for its address, without connecting. */
   check(url: string, rules?: Pick<OutboundRules, "trustedUrls">): Promise<void>;
   close(): Promise<void>;
@@ -29,6 +44,27 @@ const isTrusted = (url: URL, trustedUrls: readonly string[] = []) =>
 export class ReplyTooLarge extends BerthError {
   constructor(maxBytes: number) {
     super("upstream", `The reply is larger than ${maxBytes} bytes.`);
+  }
+}
+
+/** No answer to a post began to come. */
+export class Unreachable extends Error {}
+
+const postHeaders = {
+  "content-type": "application/json",
+  "accept-encoding": "identity",
+  "user-agent": "berth",
+};
+
+async function* limitChunks(body: AsyncIterable<Buffer>, maxBytes: number, onEnd: () => void) {
+  let received = 0;
+  try {
+    for await (const chunk of body) {
+      if ((received += chunk.length) > maxBytes) throw new ReplyTooLarge(maxBytes);
+      yield chunk;
+    }
+  } finally {
+    onEnd();
   }
 }
 
@@ -83,24 +119,51 @@ export function createOutbound(config: Pick<Config, "BERTH_ALLOW_NETWORKS">): Ou
   // Two pools, so that a connection opened for a trusted origin is never used for anyone else.
   const agents = { trusted: createAgent(true), guarded: createAgent(false) };
 
+  function agentFor(url: URL, { trustedUrls }: OutboundRules): Agent {
+    if (!/^https?:$/.test(url.protocol))
+      throw new BerthError("forbidden", "Only http and https URLs can be fetched.");
+    return isTrusted(url, trustedUrls) ? agents.trusted : agents.guarded;
+  }
+
   return {
     fetcher: (rules) => async (input, init) => {
       const url = new URL(input instanceof Request ? input.url : input);
-      if (!/^https?:$/.test(url.protocol))
-        throw new BerthError("forbidden", "Only http and https URLs can be fetched.");
+      const dispatcher = agentFor(url, rules);
       const request = input instanceof Request ? await spread(input, init) : init;
       const deadline = startDeadline(rules.timeoutMs, request?.signal);
       const response = await undiciFetch(url, {
         ...(request as UndiciInit),
         redirect: "manual",
         signal: deadline.signal,
-        dispatcher: isTrusted(url, rules.trustedUrls) ? agents.trusted : agents.guarded,
+        dispatcher,
       }).catch((error: Error) => {
         deadline.clear();
         throw error.cause instanceof BerthError ? error.cause : error;
       });
       return limitBody(response as unknown as Response, rules.maxBytes, deadline.clear);
     },
+    poster:
+      (rules) =>
+      async (given, { headers, json, signal }) => {
+        const url = new URL(given);
+        const dispatcher = agentFor(url, rules);
+        const deadline = startDeadline(rules.timeoutMs, signal);
+        const reply = await undiciRequest(url, {
+          method: "POST",
+          headers: { ...postHeaders, ...headers },
+          body: JSON.stringify(json),
+          signal: deadline.signal,
+          dispatcher,
+        }).catch((error: unknown) => {
+          deadline.clear();
+          const isOurs = error instanceof BerthError || error instanceof errors.InvalidArgumentError;
+          throw isOurs || deadline.signal.aborted
+            ? error
+            : new Unreachable(`Cannot connect: ${describeError(error)}`);
+        });
+        const body = limitChunks(reply.body, rules.maxBytes, deadline.clear);
+        return { status: reply.statusCode, headers: reply.headers, body };
+      },
     async check(url, rules) {
       const parsed = new URL(url);
       await allowedAddresses(parsed.hostname, isTrusted(parsed, rules?.trustedUrls));

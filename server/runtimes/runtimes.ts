@@ -7,7 +7,7 @@ import { Connectors } from "./connected/connectors";
 import { UnreadableFile } from "./files";
 import { listMcpTools, type McpServerRow } from "./mcp/session";
 import { modelRunner } from "./model/model-runner";
-import type { ProviderRow } from "./model/providers";
+import type { ProviderRow } from "./model/read-provider";
 import { testProvider } from "./model/test-provider";
 import { loadModules, type ModuleInfo } from "./module/load-modules";
 import { moduleRunner } from "./module/module-runner";

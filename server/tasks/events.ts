@@ -42,7 +42,7 @@ export interface Holder {
 
 export type TaskEvent =
   /** `ancestors` are the agents that delegated down to this task, from the top. */
-  | { type: "opened"; price: number; version: number; ancestors?: string[] }
+  | { type: "opened"; price: number; version: number; ancestors?: string[]; opensContext?: true }
   | {
       type: "message";
       message: Message;

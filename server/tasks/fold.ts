@@ -49,6 +49,7 @@ export class Fold {
           account: openAccount(event.price),
           version: event.version,
           ancestors: event.ancestors ?? [],
+          opensContext: event.opensContext ?? false,
         };
       case "message":
         return {

@@ -37,6 +37,7 @@ export const messageEvent = (request: SendRequest, history?: Message[]): TaskEve
 
 function begin(request: SendRequest, { child }: OpenOptions, price: number): TaskChange {
   const { agent } = request;
+  const opensContext = request.contextId === undefined || undefined;
   const change = new TaskChange(
     blankTask({
       id: child?.id ?? newId(),
@@ -52,7 +53,7 @@ function begin(request: SendRequest, { child }: OpenOptions, price: number): Tas
     }),
   );
   change.add(
-    { type: "opened", price, version: agent.number, ancestors: child?.ancestors },
+    { type: "opened", price, version: agent.number, ancestors: child?.ancestors, opensContext },
     messageEvent(request, request.conversation?.history),
   );
   return change;

@@ -53,6 +53,8 @@ export interface Progress {
   identity: Identity | null;
   traceparent: string | null;
   ancestors: string[];
+  /** Its context was made for it, so no task can have come before it there. */
+  opensContext: boolean;
 
   version: number;
   turn: number;
@@ -112,6 +114,7 @@ export const blankTask = (origin: TaskOrigin): Task => ({
   identity: null,
   traceparent: null,
   ancestors: [],
+  opensContext: false,
   version: 0,
   turn: 0,
   steps: 0,

@@ -116,7 +116,7 @@ export class ModelCall {
     const { model, reasoningEffort } = this.sources.spec;
     const effort = quirks.has("no-effort") ? undefined : reasoningEffort;
     const options = api.shape(this.request.options, { model, effort, quirks });
-    const languageModel = await provider.model(api, model, quirks);
+    const languageModel = await provider.model(api, model);
     const silence = startDeadline(provider.idleMs, signal);
     try {
       const { stream } = await languageModel.doStream({ ...options, headers, abortSignal: silence.signal });

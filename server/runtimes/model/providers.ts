@@ -1,28 +1,17 @@
-import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { LRUCache } from "lru-cache";
 import type { AgentVersion } from "../../agents/versions";
 import { findTariff } from "../../billing/list-prices";
 import type { ModelUse } from "../../billing/provider-cost";
 import type { Core } from "../../core/core";
 import { throughOutage } from "../../core/outage";
-import type { Outbound, OutboundRules } from "../../core/outbound";
+import type { Outbound, OutboundRules, Post } from "../../core/outbound";
 import { anthropic } from "./apis/anthropic";
-import type { Api } from "./apis/api";
+import type { Api, Model } from "./apis/api";
 import { chat } from "./apis/chat";
 import { google } from "./apis/google";
 import { responses } from "./apis/responses";
-import type { Quirk, Quirks } from "./quirks";
-
-export interface ProviderRow {
-  workspaceId: string;
-  name: string;
-  kind: string;
-  api: string | null;
-  baseUrl: string | null;
-  sealedApiKey: string | null;
-  trusted: boolean;
-  modelPrices?: string;
-}
+import type { Quirk } from "./quirks";
+import { readProvider, type ProviderRow } from "./read-provider";
 
 export const defaultUrls: Record<string, string> = {
   openai: "https://api.openai.com/v1",
@@ -68,10 +57,10 @@ function quirksOf(kind: string, model: string): Quirk[] {
   return /^(o\d|gpt-[5-9])/.test(model) ? ["max-completion-tokens"] : [];
 }
 
-const keptModels = new WeakMap<Outbound, LRUCache<string, Promise<LanguageModelV3>>>();
+const keptModels = new WeakMap<Outbound, LRUCache<string, Promise<Model>>>();
 
 /** Calls share a model, since the SDK may compile about 90 KB of schemas for each that it makes. */
-function sharedModel(outbound: Outbound, key: string, make: () => Promise<LanguageModelV3>) {
+function sharedModel(outbound: Outbound, key: string, make: () => Promise<Model>) {
   const models = keptModels.get(outbound) ?? new LRUCache({ max: 100 });
   keptModels.set(outbound, models);
   const model = models.get(key) ?? make();
@@ -89,13 +78,15 @@ export function openProvider({ secrets, outbound }: Core, row: ProviderRow, limi
   const url = row.baseUrl ?? defaultUrls[kind];
   if (!url) throw new Error(`The provider ${name} needs a base URL.`);
   const { base, query, isAzure } = locate(kind, url);
-  const apiKey = row.sealedApiKey ? secrets.open(row.sealedApiKey) : "";
-  const send = outbound.fetcher({ ...limits, trustedUrls: row.trusted ? [url] : [] });
-  const fetch: typeof send = (input, init) => {
+  const apiKey = row.sealedApiKey ? secrets.open(row.sealedApiKey).trim() : "";
+  const rules = { trustedUrls: row.trusted ? [url] : [], ...limits };
+  function withQuery(input: unknown): URL {
     const target = new URL(String(input));
     for (const [parameter, value] of query) target.searchParams.set(parameter, value);
-    return send(target, init);
-  };
+    return target;
+  }
+  const fetch: typeof globalThis.fetch = (input, init) => outbound.fetcher(rules)(withQuery(input), init);
+  const post: Post = (input, request) => outbound.poster(rules)(withQuery(input), request);
   const headers = headersOf(kind, apiKey, isAzure);
   const [api, fallbackApi] = apisOf(row, base);
   const key = JSON.stringify(row);
@@ -122,19 +113,16 @@ export function openProvider({ secrets, outbound }: Core, row: ProviderRow, limi
     fallbackApi,
     use: async (model: string): Promise<ModelUse> => ({ model, tariff: await findTariff(row, model) }),
     quirksOf: (model: string) => quirksOf(kind, model),
-    model: (api: Api, model: string, quirks: Quirks) =>
-      sharedModel(outbound, JSON.stringify([key, limits, api.name, model, [...quirks]]), () =>
-        api.load({ baseURL: baseFor(api, model), apiKey, headers, fetch }, model, quirks),
+    model: (api: Api, model: string) =>
+      sharedModel(outbound, JSON.stringify([key, limits, api.name, model]), () =>
+        api.load({ baseURL: baseFor(api, model), apiKey, headers, fetch, post }, model),
       ),
   };
 }
 
 /** One of the agent's workspace, with the limits of a call that a task makes. */
 export async function findProvider(core: Core, providerId: string, agent: AgentVersion, signal: AbortSignal) {
-  const row = await throughOutage(
-    () => core.db.provider.findFirst({ where: { id: providerId, workspaceId: agent.workspaceId } }),
-    signal,
-  );
+  const row = await throughOutage(() => readProvider(core, providerId, agent.workspaceId), signal);
   if (!row) throw new Error("The agent's provider has been deleted.");
   return openProvider(core, row, {
     timeoutMs: Math.ceil(core.config.BERTH_MAX_RUN_SECONDS * 1000),

@@ -52,12 +52,6 @@ function usageOf({ inputTokens: input, outputTokens: output, raw }: LanguageMode
   };
 }
 
-/** The field of a Chat Completions chunk that holds reasoning, even if it is empty. */
-function reasoningField(chunk: unknown): string | undefined {
-  const delta = (chunk as { choices?: { delta?: Record<string, unknown> }[] } | null)?.choices?.[0]?.delta;
-  return ["reasoning_content", "reasoning"].find((field) => typeof delta?.[field] === "string");
-}
-
 type ReasoningNote = Extract<Note, { kind: "reasoning" }>;
 
 export class ReplyReader {
@@ -66,6 +60,7 @@ export class ReplyReader {
   private text = "";
   private readonly notes: ReplyNote[] = [];
   private hasCalls = false;
+  /** Where Chat Completions put the reasoning, which is what its `raw` parts say. */
   private field: string | undefined;
   private finish: Extract<LanguageModelV3StreamPart, { type: "finish" }> | undefined;
   private readonly blocks = new Map<string, ReasoningNote>();
@@ -98,7 +93,7 @@ export class ReplyReader {
       case "tool-call":
         return this.addCall(part);
       case "raw":
-        this.field ??= reasoningField(part.rawValue);
+        this.field ??= String(part.rawValue);
         return;
       case "finish":
         this.finish = part;

@@ -72,7 +72,8 @@ const sizeOf = (entries: TranscriptEntry[]) => JSON.stringify(entries).length + 
  * The context's earlier tasks that have run, latest first, and a draft's only while the key uses drafts.
  * They are read a few at a time, as they are asked for.
  */
-async function* tasksBefore({ db, store }: EngineDeps, { origin }: Task): AsyncGenerator<Task> {
+async function* tasksBefore({ db, store }: EngineDeps, { origin, opensContext }: Task): AsyncGenerator<Task> {
+  if (opensContext) return;
   // The agent is matched as text, or the planner might go through every task that it ever had.
   const refs = await db.$queryRaw<{ id: string; bytes: number }[]>`
     -- prepare: earlier-tasks

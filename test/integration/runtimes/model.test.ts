@@ -162,7 +162,7 @@ describe("a provider that fails", () => {
     ["401", { status: 401, error: `Wrong key ${apiKey}` }, 1, "answered 401: Wrong key ***"],
     ["a long Retry-After", { status: 429, headers: { "retry-after": "600" } }, 1, "answered 429"],
     ["a dropped stream", { text: "Half", cut: "drop" }, 1, "The provider Scripted failed"],
-    ["a stream that ends early", { text: "Half", cut: "end" }, 1, "without a finish reason"],
+    ["a stream that ends early", { text: "Half", cut: "end" }, 1, "ended before the reply did"],
     ["an overload after some text", { text: "Half", cut: "overload" }, 1, "overloaded"],
     ...["abort", "error", "insufficient_system_resource", "anything_new"].map((finishReason) => [
       `the finish reason ${finishReason}`,

@@ -1,7 +1,8 @@
+import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import ipaddr from "ipaddr.js";
 import { describe, expect, test } from "vitest";
-import { createOutbound } from "@/server/core/outbound";
+import { createOutbound, Unreachable } from "@/server/core/outbound";
 import { onCleanUp } from "@/test/support/cleanup";
 import { startReceiver } from "@/test/support/receiver";
 
@@ -14,6 +15,13 @@ function outboundAllowing(...cidrs: string[]) {
   return outbound;
 }
 
+const post = (outbound, url, rules = {}, signal = new AbortController().signal) =>
+  outbound.poster({ ...limits, ...rules })(url, {
+    headers: { "x-one": "1" },
+    json: { say: "héllo" },
+    signal,
+  });
+
 describe("with no network allowed", () => {
   const outbound = outboundAllowing();
 
@@ -23,6 +31,7 @@ describe("with no network allowed", () => {
       const server = await startReceiver();
       const url = `http://${host}:${server.port}/`;
       await expect(outbound.fetcher(limits)(url)).rejects.toMatchObject(refusal);
+      await expect(post(outbound, url)).rejects.toMatchObject(refusal);
       await expect(outbound.check(url)).rejects.toMatchObject(refusal);
       expect(server.connections).toBe(0);
     },
@@ -33,6 +42,7 @@ describe("with no network allowed", () => {
     const fetch = outbound.fetcher({ ...limits, trustedUrls: [`${saved.url}/v1`] });
     expect((await fetch(`${saved.url}/elsewhere`)).status).toBe(204);
     await expect(fetch(other.url)).rejects.toMatchObject(refusal);
+    await expect(post(outbound, other.url, { trustedUrls: [saved.url] })).rejects.toMatchObject(refusal);
     await expect(fetch(`http://localhost:${saved.port}`)).rejects.toMatchObject(refusal);
     expect(other.connections).toBe(0);
   });
@@ -61,12 +71,33 @@ describe("with loopback allowed", () => {
     expect(server.requests).toMatchObject([{ path: "/a?b", headers: { "x-one": "1" }, body: "héllo" }]);
   });
 
+  test("a post goes out as JSON, and its reply is held to the size limit", async () => {
+    const server = await startReceiver(
+      ({ path }, response) => void response.end("a".repeat(Number(path.slice(1)))),
+    );
+    expect(await text((await post(outbound, `${server.url}/1000`)).body)).toHaveLength(1000);
+    await expect(text((await post(outbound, `${server.url}/1001`)).body)).rejects.toThrow("larger than 1000");
+    expect(server.requests[0]).toMatchObject({
+      headers: { "x-one": "1", "content-type": "application/json", "accept-encoding": "identity" },
+      body: '{"say":"héllo"}',
+    });
+  });
+
+  test("a post that is cut off before its answer is Unreachable, and one that its sender ends is not", async () => {
+    const rude = await startReceiver((_, response) => void response.destroy());
+    await expect(post(outbound, rude.url)).rejects.toBeInstanceOf(Unreachable);
+    const [controller, reason] = [new AbortController(), new Error("Enough")];
+    const slow = await startReceiver(() => controller.abort(reason));
+    await expect(post(outbound, slow.url, {}, controller.signal)).rejects.toBe(reason);
+  });
+
   test("a redirect is returned, not followed, even when the caller asks", async () => {
     const target = await startReceiver();
     const server = await startReceiver(
       (_, response) => void response.writeHead(307, { location: target.url }).end(),
     );
     expect((await fetch(server.url, { redirect: "follow" })).status).toBe(307);
+    expect((await post(outbound, server.url)).status).toBe(307);
     expect(target.connections).toBe(0);
   });
 
@@ -89,6 +120,8 @@ describe("with loopback allowed", () => {
       signal: new AbortController().signal,
     });
     await expect(reply.then((response) => response.text())).rejects.toMatchObject({ name: "TimeoutError" });
+    const posted = post(outbound, server.url, { timeoutMs: 200 });
+    await expect(posted.then(({ body }) => text(body))).rejects.toMatchObject({ name: "TimeoutError" });
   });
 
   test("the deadline survives a garbage collection", async () => {

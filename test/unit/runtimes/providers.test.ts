@@ -27,10 +27,10 @@ describe.each(["compatible", "openai", "azure", "anthropic", "gemini"])("%s", (s
     const { row, call } = await standIn({ service });
     function model(id) {
       const provider = openProvider(core, { ...row }, limits);
-      return provider.model(provider.api, id, new Set());
+      return provider.model(provider.api, id);
     }
     expect(await model("m")).toBe(await model("m"));
-    expect((await model("other")).modelId).toBe("other");
+    expect(await model("other")).not.toBe(await model("m"));
     expect(await Promise.all([call(), call()])).toMatchObject([
       { text: "You said: Hi" },
       { text: "You said: Hi" },
@@ -92,10 +92,9 @@ describe("OpenAI's two APIs", () => {
   /** A provider with no base URL, whose requests for OpenAI are handed to the stand-in. */
   async function withNoBaseUrl(options, api = null) {
     const { model, row } = await standIn({ service: "openai", ...options });
-    const fetch = core.outbound.fetcher({ ...limits, trustedUrls: [model.baseUrl] });
-    const outbound = {
-      fetcher: () => (url, init) => fetch(new URL(new URL(url).pathname, model.baseUrl), init),
-    };
+    const toStandIn = (way) => () => (url, init) =>
+      way({ ...limits, trustedUrls: [model.baseUrl] })(new URL(new URL(url).pathname, model.baseUrl), init);
+    const outbound = { fetcher: toStandIn(core.outbound.fetcher), poster: toStandIn(core.outbound.poster) };
     const provider = openProvider({ ...core, outbound }, { ...row, api, baseUrl: null }, limits);
     return { model, call: (settings) => callOn(provider, settings) };
   }

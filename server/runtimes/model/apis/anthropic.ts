@@ -1,6 +1,6 @@
 /** Anthropic's Messages API. */
 import type { JSONObject } from "@ai-sdk/provider";
-import { picturesAndPdf, thinkingBudget, type Api, type CallOptions, type Target } from "./api";
+import { picturesAndPdf, thinkingBudget, type SdkApi, type CallOptions, type Target } from "./api";
 
 const cached = { providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } };
 
@@ -36,7 +36,7 @@ function thinkingOf(maxOutputTokens: number, { model, effort, quirks }: Target):
   return [{ thinking: { type: "enabled", budgetTokens } }, budgetTokens];
 }
 
-export const anthropic: Api = {
+export const anthropic: SdkApi = {
   name: "anthropic",
   fileTypes: picturesAndPdf,
   hasFilesInResults: true,

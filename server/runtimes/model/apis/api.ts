@@ -1,5 +1,6 @@
-import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import type { ModelRuntimeSpec } from "@/lib/contracts/agent-spec";
+import type { Post } from "../../../core/outbound";
 import type { Quirks } from "../quirks";
 
 export type Effort = NonNullable<ModelRuntimeSpec["reasoningEffort"]>;
@@ -10,6 +11,7 @@ export interface Access {
   apiKey: string;
   headers: Record<string, string>;
   fetch: typeof fetch;
+  post: Post;
 }
 
 /** A model call before any API's habits are applied to it. */
@@ -21,17 +23,29 @@ export interface Target {
   quirks: Quirks;
 }
 
+export interface Sending {
+  headers: Record<string, string>;
+  abortSignal: AbortSignal;
+}
+
+/** As much of the SDK's model as Berth uses. */
+export interface Model<Request = object> {
+  doStream(request: Request & Sending): PromiseLike<{ stream: AsyncIterable<LanguageModelV3StreamPart> }>;
+}
+
 /** One wire format, and what is particular to it. */
-export interface Api {
+export interface Api<Request = object> {
   name: "chat" | "responses" | "anthropic" | "google";
   /** The media types of the files that it can carry. A model may still refuse them. */
   fileTypes: readonly string[];
   /** Whether a tool's result can hold files. Otherwise they follow it in a message. */
   hasFilesInResults: boolean;
   /** Each package is loaded on first use, to keep the start light. */
-  load(access: Access, model: string, quirks: Quirks): Promise<LanguageModelV3>;
-  shape(options: CallOptions, target: Target): LanguageModelV3CallOptions;
+  load(access: Access, model: string): Promise<Model<Request>>;
+  shape(options: CallOptions, target: Target): Request;
 }
+
+export type SdkApi = Api<LanguageModelV3CallOptions>;
 
 export const picturesAndPdf = ["image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"];
 

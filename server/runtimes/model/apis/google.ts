@@ -1,6 +1,6 @@
 /** The Gemini API. */
 import type { JSONSchema7 } from "@ai-sdk/provider";
-import { thinkingBudget, type Api, type Target } from "./api";
+import { thinkingBudget, type SdkApi, type Target } from "./api";
 
 /** Gemini takes a part of OpenAPI: one type to a schema, nothing beside `anyOf`, and only strings in an `enum`. */
 function narrow(schema: JSONSchema7): JSONSchema7 {
@@ -45,7 +45,7 @@ function thinkingOf(maxOutputTokens: number, { model, effort, quirks }: Target) 
   return { includeThoughts: true, thinkingBudget: budget };
 }
 
-export const google: Api = {
+export const google: SdkApi = {
   name: "google",
   fileTypes: ["png", "jpeg", "webp", "heic", "heif"]
     .map((each) => `image/${each}`)

@@ -1,10 +1,10 @@
 /** OpenAI's Responses API. Nothing is stored there, so reasoning comes encrypted, and is sent back whole. */
-import { picturesAndPdf, type Api } from "./api";
+import { picturesAndPdf, type SdkApi } from "./api";
 
 /** Any other name may be a reasoning model's, since an owner can choose it. */
 const neverReasons = /^(ft:)?(chat)?gpt-[34]/;
 
-export const responses: Api = {
+export const responses: SdkApi = {
   name: "responses",
   fileTypes: picturesAndPdf,
   hasFilesInResults: true,
