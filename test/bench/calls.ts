@@ -1,6 +1,6 @@
 import { newEmbeddedStore, newPostgresStore } from "../support/stores";
 import { compare, conclude, figure, latencyOf, rateOf } from "./measure";
-import { startBerthSide, startPeer, startReleaseSide } from "./sides";
+import { startBerthSide, startDbos, startPeer, startReleaseSide } from "./sides";
 
 export async function calls(postgresUrl: string) {
   const sides = {
@@ -10,19 +10,21 @@ export async function calls(postgresUrl: string) {
     "SDK in memory": await startPeer({}),
     "Berth, embedded": await startBerthSide(await newEmbeddedStore()),
   };
+  const senders = { ...sides, DBOS: await startDbos(postgresUrl) };
   const against = (medians) =>
     conclude(
-      ["Berth 0.1.0", "SDK on PostgreSQL", "SDK in memory"]
+      ["Berth 0.1.0", "SDK on PostgreSQL", "SDK in memory", "DBOS"]
+        .filter((peer) => peer in medians)
         .map((peer) => `${figure(medians.Berth / medians[peer])}× ${peer}`)
         .join(", "),
     );
 
   against(
-    await compare("Blocking SendMessage to echo, 32 connections, tasks a second", sides, (side) =>
+    await compare("Blocking SendMessage to echo, 32 connections, tasks a second", senders, (side) =>
       rateOf(side.echo),
     ),
   );
-  against(await compare("The same, one connection, median ms", sides, (side) => latencyOf(side.echo)));
+  against(await compare("The same, one connection, median ms", senders, (side) => latencyOf(side.echo)));
 
   const ids = new Map();
   for (const side of Object.values(sides))

@@ -24,9 +24,10 @@ async function* readEvents(body) {
   }
 }
 
-/** The scripted model's answer, with nothing in between. */
-export async function* modelDeltas(baseUrl: string, content: string): AsyncGenerator<string> {
-  const { body } = await post(`${baseUrl}/chat/completions`, { messages: [{ role: "user", content }] });
+/** A streamed chat completion's text. */
+export async function* modelDeltas(baseUrl: string, content: string, key = "none"): AsyncGenerator<string> {
+  const request = { model: "scripted", stream: true, messages: [{ role: "user", content }] };
+  const { body } = await post(`${baseUrl}/chat/completions`, request, { authorization: `Bearer ${key}` });
   for await (const { choices } of readEvents(body))
     if (choices[0]?.delta.content) yield choices[0].delta.content;
 }
@@ -46,9 +47,9 @@ export function target(url: string, key = "") {
     return result;
   }
 
-  function checkEcho(task) {
+  function check(task, answer = task.history[0].parts[0].text) {
     assert.equal(task.status.state, "TASK_STATE_COMPLETED");
-    assert.equal(textOf(task.artifacts), task.history[0].parts[0].text);
+    assert.equal(textOf(task.artifacts), answer);
     return task.id;
   }
 
@@ -68,8 +69,10 @@ export function target(url: string, key = "") {
 
   return {
     call,
-    echo: async () => checkEcho((await call("SendMessage", message(`Hello ${Math.random()}`))).task),
-    get: async (id: string) => assert.equal(checkEcho(await call("GetTask", { id })), id),
+    echo: async () => check((await call("SendMessage", message(`Hello ${Math.random()}`))).task),
+    ask: async (text: string, answer: string) =>
+      check((await call("SendMessage", message(text))).task, answer),
+    get: async (id: string) => assert.equal(check(await call("GetTask", { id })), id),
     stream: (prompt: string) => texts("SendStreamingMessage", message(prompt)),
     subscribe: (id: string) => texts("SubscribeToTask", { id }),
   };

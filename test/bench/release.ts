@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 /** The commit of 0.1.0. */
-const release = "af79f9f";
+export const release = "af79f9f";
 
 /** The released server, built from this clone's history on first use. */
 export function releasedBundle(): string {

@@ -3,16 +3,18 @@ import { cpus, totalmem } from "node:os";
 import { cleanUp } from "../support/berth";
 import { query, startPostgres } from "../support/postgres";
 import { calls } from "./calls";
+import { completions } from "./completions";
 import { connected } from "./connected";
 import { customers } from "./customers";
 import { files } from "./files";
+import { install } from "./install";
 import { openStreams } from "./open-streams";
 import { scale } from "./scale";
 import { claims, neighbours } from "./scheduling";
 import { startUp } from "./start-up";
 import { streaming } from "./streaming";
 
-const benchmarks = {
+const usual = {
   calls,
   connected,
   streaming,
@@ -24,7 +26,9 @@ const benchmarks = {
   customers,
   "start-up": startUp,
 };
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
+/** The first of these needs Python, and the second builds Berth eight times. */
+const benchmarks = { ...usual, completions, install };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(usual);
 if (!chosen.every((name) => name in benchmarks)) {
   console.error(`Choose from: ${Object.keys(benchmarks).join(", ")}`);
   process.exit(2);

@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { mustRun, root, whenStale } from "@/scripts/lib/steps.mjs";
 import { freePort, launch, spawnBerth, untilReady, type TestSettings } from "../support/berth";
 import { issueModelKey, prices } from "../support/model-agent";
 import { signUp } from "../support/owner";
@@ -18,7 +20,7 @@ export async function startBerthSide(store: TestSettings, model?: { baseUrl: str
   const { key } = model
     ? await issueModelKey(owner, model, limits)
     : await owner.issueKey((await owner.createAgent({ priceMicroUsd: prices })).id, limits);
-  return { ...berth, ...target(`${berth.url}/api/a2a/rpc`, key) };
+  return { ...berth, key, ...target(`${berth.url}/api/a2a/rpc`, key) };
 }
 
 async function spawnRelease(store: TestSettings) {
@@ -29,7 +31,8 @@ async function spawnRelease(store: TestSettings) {
   return { ...berth, url, settings, pid: berth.child.pid };
 }
 
-export const startReleaseSide = (store: TestSettings) => startBerthSide(store, undefined, spawnRelease);
+export const startReleaseSide = (store: TestSettings, model?: { baseUrl: string }) =>
+  startBerthSide(store, model, spawnRelease);
 
 export async function startPeer({ postgresUrl = undefined, modelUrl = undefined }) {
   const DATABASE_URL = postgresUrl && (await newPostgresStore(postgresUrl)).DATABASE_URL;
@@ -38,5 +41,21 @@ export async function startPeer({ postgresUrl = undefined, modelUrl = undefined 
   const settings = { PORT, DATABASE_URL, MODEL_URL: modelUrl, NODE_ENV: "production" };
   const peer = launch(process.execPath, ["--import", "tsx", `${import.meta.dirname}/peer.ts`], settings);
   await untilReady(peer, `http://127.0.0.1:${PORT}`);
+  return target(`http://127.0.0.1:${PORT}/rpc`);
+}
+
+const dbos = "@dbos-inc/dbos-sdk@5.3.0";
+
+export async function startDbos(postgresUrl: string) {
+  const output = "test/interop/.venv/dbos";
+  await whenStale({ title: `Installing ${dbos}`, inputs: ["test/bench/sides.ts"], output }, () =>
+    mustRun("npm", ["install", "--prefix", output, "--ignore-scripts", "--no-audit", "--no-fund", dbos]),
+  );
+  const PORT = await freePort();
+  const settings = { ...(await newPostgresStore(postgresUrl)), PORT, DBOS_FOLDER: join(root, output) };
+  await untilReady(
+    launch(process.execPath, [`${import.meta.dirname}/dbos-peer.mjs`], settings),
+    `http://127.0.0.1:${PORT}`,
+  );
   return target(`http://127.0.0.1:${PORT}/rpc`);
 }

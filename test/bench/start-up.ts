@@ -1,9 +1,16 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { spawnBerth, tempDir } from "../support/berth";
 import { newPostgresStore } from "../support/stores";
 import { conclude, figure, millisecondsOf } from "./measure";
 import { residentKb } from "./sides";
+
+/** Only Linux tells. */
+const peakKb = ({ pid }) =>
+  process.platform === "linux"
+    ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1])
+    : NaN;
 
 /** With the dashboard, as people run it. */
 export async function startUp(postgresUrl: string) {
@@ -21,7 +28,9 @@ export async function startUp(postgresUrl: string) {
     );
     await fetch(`${berth.url}/login`);
     await sleep(10_000);
-    conclude(`${name}: ${figure(elapsed / 1000)} s, ${figure(residentKb(berth) / 1024)} MB`);
+    conclude(
+      `${name}: ${figure(elapsed / 1000)} s, ${figure(residentKb(berth) / 1024)} MB, at most ${figure(peakKb(berth) / 1024)} MB`,
+    );
     await berth.kill();
   }
 }

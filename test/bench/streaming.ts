@@ -5,8 +5,8 @@ import { startModelServer } from "../support/model-server";
 import { query } from "../support/postgres";
 import { newEmbeddedStore, newPostgresStore } from "../support/stores";
 import { joined, modelDeltas } from "./load";
-import { compare, conclude, figure, medianOf, millisecondsOf } from "./measure";
-import { startBerthSide, startPeer } from "./sides";
+import { compare, conclude, figure, medianOf, millisecondsOf, rateOf } from "./measure";
+import { startBerthSide, startPeer, startReleaseSide } from "./sides";
 
 /** Twenty characters each, and no two alike, so that compression flatters nobody. */
 const tokens = Array.from({ length: 20_000 }, (_, i) => `${hash("sha256", `${i}`, "base64").slice(0, 19)} `);
@@ -63,6 +63,7 @@ export async function streaming(postgresUrl: string) {
   const direct = { stream: (prompt: string) => modelDeltas(model.baseUrl, prompt) };
   const sides = {
     Berth: await startBerthSide(await newPostgresStore(postgresUrl), model),
+    "Berth 0.1.0": await startReleaseSide(await newPostgresStore(postgresUrl), model),
     "SDK in memory": await startPeer({ modelUrl: model.baseUrl }),
     "Berth, embedded": await startBerthSide(await newEmbeddedStore(), model),
     "The model itself": direct,
@@ -76,7 +77,17 @@ export async function streaming(postgresUrl: string) {
   const first = await compare("Time to first text, median ms", sides, (side) =>
     medianOf(50, () => timeToFirstText(side)),
   );
-  conclude(`${figure(first.Berth - first["The model itself"])} ms added`);
+  const added = (name: string) => first[name] - first["The model itself"];
+  conclude(
+    `${figure(added("Berth"))} ms added, ${figure(added("Berth") / added("Berth 0.1.0"))}× Berth 0.1.0`,
+  );
+
+  const rates = await compare(
+    "Blocking SendMessage for a 5-token answer, 32 connections, tasks a second",
+    { Berth: sides.Berth, "Berth 0.1.0": sides["Berth 0.1.0"] },
+    (side) => rateOf(() => side.ask("5", tokens.slice(0, 5).join(""))),
+  );
+  conclude(`${figure(rates.Berth / rates["Berth 0.1.0"])}× Berth 0.1.0`);
 
   await rowBytes(sides.Berth);
 }

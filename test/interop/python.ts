@@ -34,18 +34,16 @@ const offline = {
   AGENT_FRAMEWORK_USER_AGENT_DISABLED: "true",
 };
 
-async function start(venv: string, script: string, args: string[]) {
+export async function startPython(venv: string, args: string[], env = {}) {
   await install(venv);
   const home = tempDir();
-  const python = launch(
-    inVenv(venv, "python"),
-    [join(import.meta.dirname, "python", script), ...args],
-    { ...offline, HOME: home },
-    home,
-  );
+  const python = launch(inVenv(venv, "python"), args, { ...offline, HOME: home, ...env }, home);
   python.child.stdin.end();
   return python;
 }
+
+const start = (venv: string, script: string, args: string[]) =>
+  startPython(venv, [join(import.meta.dirname, "python", script), ...args]);
 
 /** Runs a script to its end, and gives the JSON on its line that starts with RESULT. */
 export async function runPython(venv: string, script: string, ...args: string[]) {
