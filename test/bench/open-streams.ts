@@ -23,7 +23,8 @@ async function hold(postgresUrl: string, tasks: number, subscribers: number) {
   const model = await startModelServer(({ lastText }) => ({
     text: lastText === "warm" ? "Warm." : ["Begun.", rest, " Ended."],
   }));
-  const limits = { BERTH_WORKER_TURNS: tasks, BERTH_MAX_STREAMS: tasks + subscribers };
+  // One workspace is never given all of the slots.
+  const limits = { BERTH_WORKER_TURNS: 2 * tasks, BERTH_MAX_STREAMS: tasks + subscribers };
   const berth = await startBerthSide({ ...(await newPostgresStore(postgresUrl)), ...limits }, model);
   for (let i = 0; i < 10; i++)
     await Promise.all(Array.from({ length: 50 }, () => joined(berth.stream("warm"))));
