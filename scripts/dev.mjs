@@ -1,10 +1,10 @@
 // `npm run dev`: pages reload in place, and the server restarts when one of its files changes.
-import { chatPage, generateClient, installed } from "./lib/build.mjs";
+import { buildEmptyStore, chatPage, generateClient, installed } from "./lib/build.mjs";
 import { install } from "./lib/install.mjs";
 import { run } from "./lib/steps.mjs";
 
 await install();
-await generateClient();
+await Promise.all([generateClient(), buildEmptyStore()]);
 
 const chat = await (await import("esbuild")).context(chatPage);
 await chat.watch();

@@ -22,6 +22,22 @@ export const generateClient = () =>
     () => mustRun(process.execPath, ["scripts/generate-client.mjs"]),
   );
 
+export const buildEmptyStore = () =>
+  whenStale(
+    {
+      title: "Making an empty database",
+      inputs: ["scripts/make-empty-store.mjs", "package-lock.json"],
+      output: "prisma/empty-store",
+    },
+    // Optimising its WebAssembly would take longer than the work does.
+    () =>
+      mustRun(process.execPath, [
+        "--liftoff-only",
+        "scripts/make-empty-store.mjs",
+        "prisma/empty-store/store.zip",
+      ]),
+  );
+
 /** esbuild's options for the chat page. It is written for React, and runs on Preact, which is a tenth of the size. */
 export const chatPage = {
   absWorkingDir: root,
@@ -116,7 +132,5 @@ export const buildDashboard = () =>
   );
 
 export async function buildAll() {
-  await generateClient();
-  await buildServer();
-  await buildDashboard();
+  await Promise.all([generateClient().then(buildServer), buildEmptyStore(), buildDashboard()]);
 }

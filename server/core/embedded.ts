@@ -1,7 +1,6 @@
 import { existsSync, statfsSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { PGlite } from "@electric-sql/pglite";
 import { connectClient } from "./client";
 import type { Database } from "./database";
 import { isDiskFull } from "./database-errors";
@@ -10,25 +9,32 @@ import { describeError, OperatorError } from "./errors";
 import { lockFolder } from "./folder-lock";
 import type { Log } from "./log";
 import { migrate, type ScriptConnection } from "./migrate";
+import { packageRoot } from "./package-root";
 import { Adapter } from "./pglite/adapter";
 import { diskFull } from "./pglite/backend";
 import { megabyte } from "./pglite/reserve";
 import { Store } from "./pglite/store";
 import { startUpkeep } from "./pglite/upkeep";
 
+/** The build makes it. */
+const emptyStore = join(packageRoot, "prisma/empty-store/store.zip");
 /** A new store with its tables. */
 const newStoreBytes = 36 * megabyte;
 
-/** Builds the store aside and moves it in, so that a start cut short leaves no broken one. */
+/** Unpacks the store aside and moves it in, so that a start cut short leaves no broken one. */
 async function createStore(path: string, log: Log): Promise<void> {
   const temporary = `${path}.new`;
   await rm(temporary, { recursive: true, force: true });
   const { bavail, bsize } = statfsSync(dirname(path));
   if (bavail * bsize < newStoreBytes) throw diskFull();
 
-  log.info("Creating the embedded database, which takes a few seconds this once");
-  // The log's files are 16 MB each by default, which is too much to find on a disk that is nearly full.
-  await (await PGlite.create(temporary, { initDbStartParams: ["--wal-segsize=1"] })).close();
+  log.info("Creating the embedded database");
+  const { unzipSync } = await import("fflate");
+  await mkdir(temporary, { mode: 0o700 });
+  for (const [name, bytes] of Object.entries(unzipSync(await readFile(emptyStore)))) {
+    const entry = join(temporary, name);
+    await (name.endsWith("/") ? mkdir(entry, { mode: 0o700 }) : writeFile(entry, bytes, { mode: 0o600 }));
+  }
   await rename(temporary, path);
 }
 

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { buildServer, serverBundle } from "@/scripts/lib/build.mjs";
+import { buildEmptyStore, buildServer, serverBundle } from "@/scripts/lib/build.mjs";
 import { loadConfig } from "@/server/core/config";
 import { openCore } from "@/server/core/core";
 import { adopt, onCleanUp } from "./cleanup";
@@ -74,7 +74,7 @@ export function launch(command: string, args: string[], settings: TestSettings, 
 let built: Promise<unknown> | undefined;
 
 export async function launchBerth(args: string[], settings: TestSettings) {
-  await (built ??= buildServer());
+  await (built ??= Promise.all([buildServer(), buildEmptyStore()]));
   return launch(process.execPath, [serverBundle, ...args], settings);
 }
 

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { cp, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { pino } from "pino";
+import { buildEmptyStore } from "@/scripts/lib/build.mjs";
 import { openEmbedded } from "@/server/core/embedded";
 import { readMigrations } from "@/server/core/migrate";
 import { packageRoot } from "@/server/core/package-root";
@@ -18,6 +19,7 @@ export const testSecret = "a secret that only the tests use, long enough";
 
 /** A migrated data folder, kept between runs: copying one is several times quicker than making one. */
 export async function embeddedTemplate() {
+  await buildEmptyStore();
   const migrations = JSON.stringify(await readMigrations());
   const version = createHash("sha256").update(migrations).digest("hex").slice(0, 12);
   const path = join(packageRoot, "node_modules/.cache/berth", `store-${version}`);

@@ -139,6 +139,8 @@ export class Store {
     const keptLog = `${Math.max(4, (2 * this.segmentBytes) / megabyte)}MB`;
     return {
       timezone: "UTC",
+      // All of it is taken at once, and the system caches the files anyway.
+      shared_buffers: "32MB",
       // With whole pages in the log, deleting a gigabyte needs a gigabyte of room. It is read only at a start.
       full_page_writes: this.logsWholePages ? "on" : "off",
       // A table that is rewritten then stays out of the log.
