@@ -37,7 +37,11 @@ export interface Identity {
   actors: string[];
 }
 
-export const textOf = (parts: readonly Part[]) => parts.flatMap((part) => part.text ?? []).join("\n");
+export const textOf = (parts: readonly Part[]) =>
+  parts
+    .map(({ text }) => text)
+    .filter((text) => text != null)
+    .join("\n");
 
 const isPlainText = (part: Part) => part.text !== undefined && Object.keys(part).length === 1;
 

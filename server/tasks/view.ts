@@ -7,10 +7,10 @@ import type { TaskResult } from "./runtime";
 import type { Status, Task } from "./task";
 
 export const artifactsOf = (task: Pick<Task, "transcript">): Artifact[] =>
-  task.transcript.flatMap((entry) => (entry.kind === "artifact" ? [entry.artifact] : []));
+  task.transcript.filter((entry) => entry.kind === "artifact").map(({ artifact }) => artifact);
 
 export const historyOf = (task: Task): Message[] => [
-  ...task.transcript.flatMap((entry) => (entry.kind === "message" ? [entry.message] : [])),
+  ...task.transcript.filter((entry) => entry.kind === "message").map(({ message }) => message),
   ...task.inbox,
 ];
 

@@ -51,11 +51,12 @@ const wordsOf = ({ text, data, filename, url }: Part) => [
   url,
 ];
 
-const textOf = (parts: Part[] = []) =>
-  parts
-    .flatMap(wordsOf)
-    .flatMap((words) => words?.slice(0, maxPartChars) ?? [])
-    .join(" ");
+function textOf(parts: Part[] = []): string {
+  const all = [];
+  for (const part of parts)
+    for (const words of wordsOf(part)) if (words != null) all.push(words.slice(0, maxPartChars));
+  return all.join(" ");
+}
 
 /** The chunks of one artifact become one, whatever came between them. */
 function saidIn(events: TaskEvent[]): Said[] {

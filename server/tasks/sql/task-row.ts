@@ -24,12 +24,16 @@ const previewOf = (task: Task) =>
 
 const isEmptyList = (value: unknown) => Array.isArray(value) && value.length === 0;
 
+const blank = blankTask({ contextId: "" } as TaskOrigin);
+const snapshotFields = (Object.keys(blank) as (keyof Task)[]).filter((field) => field !== "origin");
+
 /** It leaves out what is as in a blank task, which reading puts back. */
 function snapshotOf(task: Task): string {
-  const blank = blankTask(task.origin);
   const snapshot: Record<string, unknown> = {};
-  for (const field of Object.keys(blank) as (keyof Task)[]) {
-    if (task[field] !== blank[field] && !isEmptyList(task[field])) snapshot[field] = task[field];
+  for (const field of snapshotFields) {
+    const value = task[field];
+    const isBlank = value === blank[field] || (isEmptyList(value) && isEmptyList(blank[field]));
+    if (!isBlank) snapshot[field] = value;
   }
   return JSON.stringify(snapshot);
 }
@@ -81,7 +85,7 @@ function changing({ task, changesState }: TaskChange) {
 export const rowOf = (change: TaskChange): object =>
   Object.assign(changing(change), ids(change.task), change.before.seq === 0 && fixed(change.task));
 
-const anyNewTask = new TaskChange(blankTask({ contextId: "" } as TaskOrigin));
+const anyNewTask = new TaskChange(blank);
 
 export const allColumns = Object.keys(rowOf(anyNewTask));
 export const changingColumns = Object.keys(changing(anyNewTask));

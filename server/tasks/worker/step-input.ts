@@ -31,7 +31,7 @@ export async function stepInput(
     deps.files.load("turn", task.origin, task.transcript, { strict: true, signal: orDraining() });
   const { value: transcript, release = () => {} } =
     storedSize(task.transcript) > 0 ? await throughOutage(load, signal) : { value: task.transcript };
-  const messages = transcript.flatMap((entry) => (entry.kind === "message" ? [entry.message] : []));
+  const messages = transcript.filter((entry) => entry.kind === "message").map(({ message }) => message);
 
   // A model is told only the names of the files that another task made.
   const only = agent.spec.runtime.kind === "model" ? allButRaw : undefined;

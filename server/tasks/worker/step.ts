@@ -1,7 +1,7 @@
-import { v5 as uuidFrom } from "uuid";
 import type { AgentVersion } from "../../agents/versions";
 import type { Usage } from "../../billing/account";
 import { holdFor } from "../../billing/pricing";
+import { idFor } from "../../core/ids";
 import type { TaskChange } from "../change";
 import type { EngineDeps } from "../deps";
 import { holdMoney, usageOf, withinBudget } from "../meter";
@@ -40,7 +40,7 @@ export class Step {
     private readonly agent: AgentVersion,
   ) {
     const { task } = turn.writer;
-    this.idPrefix = `${task.turn}:${task.steps + 1}`;
+    this.idPrefix = `${task.origin.id}:${task.turn}:${task.steps + 1}`;
     // A step that is taken over counts from where its run began.
     this.artifactCount = artifactsOf({ transcript: task.transcript.slice(0, task.run.entries) }).length;
   }
@@ -119,7 +119,7 @@ export class Step {
 
   /** A step that is run again after it was voided comes to the same ids, so it replaces what it had shown. */
   private newArtifactId(): string {
-    return uuidFrom(`${this.idPrefix}:${this.artifactCount++}`, this.turn.writer.lease.id);
+    return idFor(`${this.idPrefix}:${this.artifactCount++}`);
   }
 
   private async reserve({ inputTokens, call }: Extract<RuntimeEvent, { type: "reserve" }>): Promise<void> {
