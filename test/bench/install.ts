@@ -32,7 +32,7 @@ function installedMegabytes(clone: string) {
 export async function install() {
   const sides = { Berth: { commit: "HEAD" }, "Berth 0.1.0": { commit: release } };
   const title = "`npm start` in a bare clone, seconds until ready";
-  const times = await compare(title, sides, firstStart, { warmUps: 1, rounds: 3 });
+  const times = await compare(title, sides, firstStart, { warmUps: 1, rounds: 1 });
   conclude(`${figure(times.Berth / times["Berth 0.1.0"])}× Berth 0.1.0`);
   for (const [name, { clone }] of Object.entries(sides))
     conclude(`${name}, installed from its tarball: ${installedMegabytes(clone)} MB`);

@@ -26,7 +26,7 @@ const usual = {
   customers,
   "start-up": startUp,
 };
-/** The first of these needs Python, and the second builds Berth eight times. */
+/** The first of these needs Python, and the second builds Berth four times. */
 const benchmarks = { ...usual, completions, install };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(usual);
 if (!chosen.every((name) => name in benchmarks)) {

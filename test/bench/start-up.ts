@@ -1,6 +1,6 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { buildAll } from "@/scripts/lib/build.mjs";
 import { spawnBerth, tempDir } from "../support/berth";
 import { newPostgresStore } from "../support/stores";
 import { conclude, figure, millisecondsOf } from "./measure";
@@ -14,7 +14,7 @@ const peakKb = ({ pid }) =>
 
 /** With the dashboard, as people run it. */
 export async function startUp(postgresUrl: string) {
-  execFileSync("npm", ["run", "build"]);
+  await buildAll();
   const embedded = { BERTH_DATA_DIR: tempDir() };
   console.log("\nTime until ready, and resident memory ten seconds after a first page");
   for (const [name, store] of [
