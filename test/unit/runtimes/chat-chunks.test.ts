@@ -9,11 +9,11 @@ const call = (fields, name?, args?) =>
   delta({ tool_calls: [{ ...fields, function: { name, arguments: args } }] });
 
 /** What Berth makes of the chunks, when their bytes come in pieces of this size. */
-async function replyTo(chunks, size = Infinity) {
+async function replyTo(chunks, size = Infinity, start = "") {
   const events = chunks.map(
     (chunk) => `data: ${typeof chunk === "string" ? chunk : JSON.stringify(chunk)}\r\n\r\n`,
   );
-  const bytes = Buffer.from(events.join(": ping\n\n"));
+  const bytes = Buffer.from(start + events.join(": ping\n\n"));
   async function* body() {
     for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
   }
@@ -56,6 +56,10 @@ test.each([
 ])("a tool call is read %s", async (_name, chunks) => {
   const { notes } = await replyTo([...chunks, stop("tool_calls")]);
   expect(notes).toMatchObject([{ kind: "tool-call", callId: "a", tool: "find", input: { q: 1 } }]);
+});
+
+test("a byte-order mark does not cost the first chunk", async () => {
+  expect((await replyTo([delta({ content: "Yes" }), stop()], 2, "\ufeff")).text).toBe("Yes");
 });
 
 test("two calls under one index, with no ids, stay two", async () => {

@@ -1,5 +1,4 @@
 import { STATUS_CODES } from "node:http";
-import { StringDecoder } from "node:string_decoder";
 import { text } from "node:stream/consumers";
 import { APICallError, type LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import { createParser } from "eventsource-parser";
@@ -9,10 +8,10 @@ import { ChunkReader } from "./chunks";
 
 async function* partsOf(body: AsyncIterable<Buffer>): AsyncGenerator<LanguageModelV3StreamPart> {
   const reader = new ChunkReader();
-  const decoder = new StringDecoder();
+  const decoder = new TextDecoder();
   const parser = createParser({ onEvent: ({ data }) => data !== "[DONE]" && reader.read(data) });
   for await (const bytes of body) {
-    parser.feed(decoder.write(bytes));
+    parser.feed(decoder.decode(bytes, { stream: true }));
     yield* reader.take();
   }
   reader.end();
