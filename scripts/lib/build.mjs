@@ -81,7 +81,7 @@ export const buildServer = () =>
         bundle: true,
         // Each command loads only what it uses.
         splitting: true,
-        // All other packages are bundled, which halves both the time to start and the size when installed.
+        // All other packages are bundled, so that a start has few files to find, and an install only what is used.
         external: Object.keys(manifest.dependencies),
         // For the packages that are CommonJS.
         banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);' },

@@ -48,14 +48,14 @@ const ids = ({ origin }: Task) => ({
   via: origin.via,
 });
 
-const fixed = (task: Task, { contextId, alias, hidden, createdAt } = task.origin) => ({
+const fixed = (task: Task) => ({
   // A key may move at any moment, so the statement reads it.
   customer_id: undefined,
-  context_id: toColumn(contextId),
-  alias: alias && toColumn(alias),
-  hidden,
+  context_id: toColumn(task.origin.contextId),
+  alias: task.origin.alias && toColumn(task.origin.alias),
+  hidden: task.origin.hidden,
   preview: toColumn(previewOf(task)),
-  created_at: createdAt,
+  created_at: task.origin.createdAt,
 });
 
 function changing({ task, changesState }: TaskChange) {

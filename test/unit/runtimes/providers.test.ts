@@ -31,6 +31,10 @@ describe.each(["compatible", "openai", "azure", "anthropic", "gemini"])("%s", (s
     }
     expect(await model("m")).toBe(await model("m"));
     expect(await model("other")).not.toBe(await model("m"));
+    // Chat Completions names the model in each request, and the SDK's models keep their name.
+    const { api } = openProvider(core, row, limits);
+    const asked = () => api.shape({ prompt: [] }, { model: "other", quirks: new Set() }).body.model;
+    expect(api.name === "chat" ? asked() : (await model("other")).modelId).toBe("other");
     expect(await Promise.all([call(), call()])).toMatchObject([
       { text: "You said: Hi" },
       { text: "You said: Hi" },
