@@ -1,6 +1,6 @@
+import * as Radix from "@radix-ui/react-dropdown-menu";
 import clsx from "clsx";
 import { Check, Ellipsis, type LucideIcon } from "lucide-react";
-import { DropdownMenu as Radix } from "radix-ui";
 import type { ReactElement, ReactNode } from "react";
 import { IconButton } from "./button";
 

@@ -1,8 +1,8 @@
 "use client";
 
+import * as Radix from "@radix-ui/react-tabs";
 import clsx from "clsx";
 import { usePathname } from "next/navigation";
-import { Tabs as Radix } from "radix-ui";
 import type { ReactNode } from "react";
 import { Link } from "./link";
 
