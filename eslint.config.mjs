@@ -1,3 +1,4 @@
+import { posix, relative, sep } from "node:path";
 import js from "@eslint/js";
 import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig, globalIgnores } from "eslint/config";
@@ -30,21 +31,39 @@ const layers = [
   ["server/cli", "server/main", "app"],
 ];
 
-const oneWayImports = layers.map((folders, index) => {
-  const above = layers.slice(index + 1).flat();
-  const patterns = [
-    { regex: "^\\.\\./(.*/)?(app|lib|server)/", message: "Import from another top folder with @/." },
-    ...above.map((folder) => ({
-      regex: `^@/${folder}(/|$)|^(\\.\\./)+${folder.replace("server/", "")}(/|$)`,
-      message: `Imports point one way, and ${folder} is above this folder.`,
-    })),
-  ];
-  if (index === 0) patterns.push({ regex: "^node:", message: "lib/ must run in a browser." });
-  return {
-    files: folders.map((folder) => `${folder}/**`),
-    rules: { "no-restricted-imports": ["error", { patterns }] },
-  };
-});
+const layerOf = (path) =>
+  layers.findIndex((folders) => folders.some((folder) => new RegExp(`^${folder}(/|\\.|$)`).test(path)));
+
+const topOf = (path) => path.split("/")[0];
+
+/** What is wrong with the import, if anything. `file` is a path from the project's folder. */
+function faultOf(file, source) {
+  if (source.startsWith("node:") && topOf(file) === "lib") return "lib/ must run in a browser.";
+  if (!/^(\.|@\/)/.test(source)) return undefined;
+  const isRelative = source.startsWith(".");
+  const target = isRelative ? posix.join(posix.dirname(file), source) : source.slice(2);
+  if (layerOf(target) > layerOf(file)) return `Imports point one way, and ${target} is above this folder.`;
+  if (isRelative && layerOf(target) >= 0 && topOf(target) !== topOf(file))
+    return "Import from another top folder with @/.";
+}
+
+const checkImports = {
+  create: (context) => ({
+    ":matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration) > Literal.source"(
+      node,
+    ) {
+      const file = relative(import.meta.dirname, context.filename).replaceAll(sep, "/");
+      const message = faultOf(file, node.value);
+      if (message) context.report({ node, message });
+    },
+  }),
+};
+
+const oneWayImports = {
+  files: ["{app,lib,server}/**"],
+  plugins: { berth: { rules: { layers: checkImports } } },
+  rules: { "berth/layers": "error" },
+};
 
 const taskTables =
   "/\\b(FROM|JOIN|INTO|UPDATE)\\s+.?(tasks|task_events|task_counts|sends|recoveries|passages|tallies)\\b/";

@@ -4,7 +4,7 @@ import type { ModelSettings } from "@/lib/contracts/providers";
 import { isJsonObject } from "@/lib/json";
 import type { Core } from "../../core/core";
 import { throughOutage } from "../../core/outage";
-import { absentMcp, connectMcp, type McpSession } from "@/server/runtimes/mcp/session";
+import { absentMcp, connectMcp, type McpSession } from "../mcp/session";
 import { askCaller, questionInput } from "./conversation";
 import { delegateTools } from "./delegate-tools";
 import { plainName, refusal, withInput, type Tool, type ToolUser } from "./tool";

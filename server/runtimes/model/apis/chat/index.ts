@@ -2,7 +2,7 @@
  * Chat Completions, as OpenAI, Azure and the servers that imitate them speak it. Most calls go this way, so Berth
  * makes them itself: the SDK pipes a reply through seven web streams, which cost more than all the rest of a task.
  */
-import { picturesAndPdf, type Api } from "@/server/runtimes/model/apis/api";
+import { picturesAndPdf, type Api } from "../api";
 import { bodyOf } from "./request";
 
 export const chat: Api<{ body: object }> = {

@@ -6,7 +6,7 @@ import type {
   LanguageModelV3ToolResultPart,
 } from "@ai-sdk/provider";
 import type { Quirks } from "../../quirks";
-import type { CallOptions, Target } from "@/server/runtimes/model/apis/api";
+import type { CallOptions, Target } from "../api";
 
 type Message = LanguageModelV3Message;
 

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { APICallError, type LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import { createParser } from "eventsource-parser";
 import { Unreachable } from "../../../../core/outbound";
-import type { Access, Sending } from "@/server/runtimes/model/apis/api";
+import type { Access, Sending } from "../api";
 import { ChunkReader } from "./chunks";
 
 async function* partsOf(body: AsyncIterable<Buffer>): AsyncGenerator<LanguageModelV3StreamPart> {
