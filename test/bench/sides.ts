@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-import { mustRun, root, whenStale } from "@/scripts/lib/steps.mjs";
 import { freePort, launch, spawnBerth, untilReady, type TestSettings } from "../support/berth";
+import { installAside } from "../support/install-aside";
 import { issueModelKey, prices } from "../support/model-agent";
 import { signUp } from "../support/owner";
 import { newPostgresStore } from "../support/stores";
@@ -44,15 +43,10 @@ export async function startPeer({ postgresUrl = undefined, modelUrl = undefined 
   return target(`http://127.0.0.1:${PORT}/rpc`);
 }
 
-const dbos = "@dbos-inc/dbos-sdk@5.3.0";
-
 export async function startDbos(postgresUrl: string) {
-  const output = "test/interop/.venv/dbos";
-  await whenStale({ title: `Installing ${dbos}`, inputs: ["test/bench/sides.ts"], output }, () =>
-    mustRun("npm", ["install", "--prefix", output, "--ignore-scripts", "--no-audit", "--no-fund", dbos]),
-  );
+  const DBOS_FOLDER = await installAside("@dbos-inc/dbos-sdk@5.3.0");
   const PORT = await freePort();
-  const settings = { ...(await newPostgresStore(postgresUrl)), PORT, DBOS_FOLDER: join(root, output) };
+  const settings = { ...(await newPostgresStore(postgresUrl)), PORT, DBOS_FOLDER };
   await untilReady(
     launch(process.execPath, [`${import.meta.dirname}/dbos-peer.mjs`], settings),
     `http://127.0.0.1:${PORT}`,

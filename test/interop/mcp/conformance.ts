@@ -1,30 +1,22 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { mustRun, root, whenStale } from "@/scripts/lib/steps.mjs";
 import { launch, tempDir } from "@/test/support/berth";
 import { startHttpServer } from "@/test/support/http-server";
+import { installAside } from "@/test/support/install-aside";
 
 /** A prerelease, for its scenarios of the revision 2026-07-28. */
 const suite = "@modelcontextprotocol/conformance@0.2.0-alpha.12";
-const folder = "test/interop/.venv/mcp-conformance";
 const here = (name: string) => join(import.meta.dirname, name);
-
-const install = () =>
-  whenStale(
-    { title: `Installing ${suite}`, inputs: ["test/interop/mcp/conformance.ts"], output: folder },
-    () =>
-      mustRun("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", suite]),
-  );
 
 /** Runs the suite's command for one scenario, and gives its checks. */
 async function checksOf(args: string[], revision: string | undefined) {
-  await install();
+  const folder = await installAside(suite);
   const results = tempDir();
   const { exited, output } = launch(
     process.execPath,
     [
       ...["--import", here("on-node-20.mjs")],
-      join(root, folder, "node_modules/@modelcontextprotocol/conformance/dist/index.js"),
+      join(folder, "node_modules/@modelcontextprotocol/conformance/dist/index.js"),
       ...[...args, "--output-dir", results, "--timeout", "120000"],
       ...(revision ? ["--spec-version", revision] : []),
     ],
