@@ -44,7 +44,7 @@ export function BudgetFields({ hint }: { hint: string }) {
   );
 }
 
-export const describeBudget = ({ amountMicroUsd, period }: Budget) =>
+const describeBudget = ({ amountMicroUsd, period }: Budget) =>
   `${formatMicroUsd(amountMicroUsd)} ${period === "month" ? "a month" : "for life"}`;
 
 export const budgetFacts = (budget: Budget | null) => ({

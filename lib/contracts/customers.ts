@@ -40,7 +40,7 @@ export const customerQuery = pageQuery.extend({
 });
 
 /** By default the month that is running. */
-export const statementQuery = z.object({ month: usageQuery.shape.month });
+const statementQuery = z.object({ month: usageQuery.shape.month });
 
 const sums = z.object({
   /** Those whose first step was booked in the month. */

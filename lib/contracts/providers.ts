@@ -7,7 +7,7 @@ import { attempt, credential, defineRoutes, page, pageQuery, time, word } from "
 
 export const providerKinds = ["openai-compatible", "openai", "anthropic", "google", "azure"] as const;
 
-export const providerApis = ["responses", "chat"] as const;
+const providerApis = ["responses", "chat"] as const;
 
 /** The kinds that have both of OpenAI's APIs. */
 export const hasApiChoice = (kind: string) => kind === "openai" || kind === "azure";

@@ -4,7 +4,7 @@ import { maxCases } from "./cases";
 import { id, label } from "./fields";
 import { amount, defineRoutes, page, pageQuery, time, word } from "./route";
 
-export const sides = ["live", "draft"] as const;
+const sides = ["live", "draft"] as const;
 
 const judge = z.object({ providerId: id, model: label });
 

@@ -97,7 +97,7 @@ function fileWith<Text extends z.ZodType, File extends z.ZodType>(instructions: 
 
 export const workspaceFile = fileWith(modelRuntime.shape.instructions, caseFile);
 
-export const included = z.object({
+const included = z.object({
   file: z.string().trim().min(1).describe("A path within this file's folder."),
 });
 

@@ -7,7 +7,7 @@ export interface StepRef {
   step: number;
 }
 
-export const noUsage: Usage = { inputTokens: 0, outputTokens: 0, estimated: false };
+const noUsage: Usage = { inputTokens: 0, outputTokens: 0, estimated: false };
 
 /** Four bytes of UTF-8 to a token is about right for prose and code, in any script. */
 export const estimateTokens = (bytes: number) => Math.ceil(bytes / 4);

@@ -28,7 +28,7 @@ export const receiptOf = (task: Task): Receipt =>
   ]);
 
 /** Whether the same turn is taken up again, with nothing lost. */
-export const goesOn = (decision: RecoveryDecision) => decision === "reattached" || decision === "resumed";
+const goesOn = (decision: RecoveryDecision) => decision === "reattached" || decision === "resumed";
 
 /** Undefined while there is nothing to say. */
 export function berthMetadataOf(task: Task, state = task.status.state): BerthMetadata | undefined {

@@ -6,8 +6,7 @@ export class UnreadableFile extends Error {}
 
 export const isFile = (part: Part) => part.raw !== undefined || part.url !== undefined;
 
-export const nameOf = ({ filename }: Part) =>
-  filename ? `The file ${JSON.stringify(filename)}` : "The file";
+const nameOf = ({ filename }: Part) => (filename ? `The file ${JSON.stringify(filename)}` : "The file");
 
 export const unreadable = (file: Part, problem: string) => new UnreadableFile(`${nameOf(file)} ${problem}`);
 

@@ -32,7 +32,7 @@ export interface MeteredReply {
 }
 
 /** Throws `invalid` for one that the agent's owner has not allowed. */
-export function allowedModel({ spec: { models = [] } }: AgentVersion, name?: string) {
+function allowedModel({ spec: { models = [] } }: AgentVersion, name?: string) {
   const found = name === undefined ? models[0] : models.find(({ model }) => model === name);
   if (found) return found;
   const names = models.map(({ model }) => model).join(", ");
