@@ -126,29 +126,33 @@ describe("an export", () => {
     expect(remote.requests[0].headers.authorization).toBe("Bearer hush-far");
   });
 
-  test("of any workspace comes back the same, fits the published schema, and changes nothing the second time", async () => {
-    const { api } = await newWorkspace();
-    const fits = new Ajv({ strict: false, validateFormats: false, unicodeRegExp: true }).compile(
-      await api.getFileSchema(),
-    );
-    await fc.assert(
-      fc.asyncProperty(workspaceFiles, async (file) => {
-        const [from, to] = [await newWorkspace(), await newWorkspace()];
-        await from.apply(file, { secrets: { SECRET: "whsec_c2VjcmV0" } });
-        const text = await from.export();
-        expect(fits(parse(text)) || fits.errors).toBe(true);
-        expect(summary(await from.apply(read(text), { prune: true }))).toEqual([]);
+  // Each seed is a test of its own, since a run signs up twice and takes about a second.
+  test.each(fullMatrix ? [18, 19, 20, 21, 22, 23, 24, 25, 26] : [18])(
+    "of any workspace comes back the same, fits the published schema, and changes nothing the second time (seed %i)",
+    async (seed) => {
+      const { api } = await newWorkspace();
+      const fits = new Ajv({ strict: false, validateFormats: false, unicodeRegExp: true }).compile(
+        await api.getFileSchema(),
+      );
+      await fc.assert(
+        fc.asyncProperty(workspaceFiles, async (file) => {
+          const [from, to] = [await newWorkspace(), await newWorkspace()];
+          await from.apply(file, { secrets: { SECRET: "whsec_c2VjcmV0" } });
+          const text = await from.export();
+          expect(fits(parse(text)) || fits.errors).toBe(true);
+          expect(summary(await from.apply(read(text), { prune: true }))).toEqual([]);
 
-        await to.apply(read(text), { secrets: everySecret(text) });
-        expect(await to.export()).toBe(text);
-        expect(summary(await to.apply(file, { secrets: { SECRET: "whsec_c2VjcmV0" }, prune: true }))).toEqual(
-          [],
-        );
-      }),
-      { seed: 18, numRuns: fullMatrix ? 100 : 12, endOnFailure: true },
-    );
-    expect(fits({ agents: { echo: { ...echo, descripton: "" } } })).toBe(false);
-  });
+          await to.apply(read(text), { secrets: everySecret(text) });
+          expect(await to.export()).toBe(text);
+          expect(
+            summary(await to.apply(file, { secrets: { SECRET: "whsec_c2VjcmV0" }, prune: true })),
+          ).toEqual([]);
+        }),
+        { seed, numRuns: 12, endOnFailure: true },
+      );
+      expect(fits({ agents: { echo: { ...echo, descripton: "" } } })).toBe(false);
+    },
+  );
 });
 
 describe("applying", () => {

@@ -32,7 +32,7 @@ test("holds every stretch of two answers that stream at once, however chunks, pa
       for (let at = 0; at < answer.length; at += 23)
         expect(has(answer.slice(at, at + 100).join(""))).toBe(true);
     }),
-    { numRuns: 20 },
+    { seed: 1, numRuns: 20 },
   );
 });
 
