@@ -29,7 +29,8 @@ export function batched<In, Out>(
   async function runBatch(batch: Waiting<In, Out>[]): Promise<void> {
     try {
       const results = await run(batch.map(({ item }) => item));
-      results.forEach((result, index) => batch[index]?.resolve(result));
+      // The next batch is sent first, so that the database works on it while these callers go on.
+      setImmediate(() => results.forEach((result, index) => batch[index]?.resolve(result)));
     } catch (error) {
       if (isDeadlock(error)) return runBatch(batch);
       // Those who queued meanwhile would only wait out the same time-out, one batch after another.
@@ -42,11 +43,9 @@ export function batched<In, Out>(
 
   async function work(): Promise<void> {
     running = true;
-    while (queue.length > 0) {
-      // Lets everything that this turn of the event loop brought in join the batch.
-      await new Promise(setImmediate);
-      await runBatch(takeBatch());
-    }
+    // Lets everything that this turn of the event loop brought in join the batch.
+    await new Promise(setImmediate);
+    while (queue.length > 0) await runBatch(takeBatch());
     running = false;
   }
 

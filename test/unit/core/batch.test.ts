@@ -23,6 +23,13 @@ test("concurrent calls share a statement, up to its capacity", async () => {
   expect(batches).toEqual([[1, 2, 3], [4]]);
 });
 
+test("the next statement is under way before the callers of the last go on", async () => {
+  const order = [];
+  const echo = batched(async (items: string[]) => (order.push(`run ${items}`), items), { capacity: 1 });
+  await Promise.all(["a", "b"].map((item) => echo(item).then(() => order.push(`got ${item}`))));
+  expect(order).toEqual(["run a", "run b", "got a", "got b"]);
+});
+
 test("one bad item fails alone", async () => {
   const { all } = doubler(10, (items) => items.includes(3) && new Error("bad"));
   expect(await all(1, 2, 3, 4, 5)).toEqual([2, 4, "bad", 8, 10]);
