@@ -3,7 +3,7 @@ import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { checkBooks } from "@/server/tasks/check-books";
-import { eventually, openTestCore, startBerth, tempDir } from "@/test/support/berth";
+import { eventually, startBerth, tempDir } from "@/test/support/berth";
 import { answerOf } from "@/test/support/caller";
 import { skipWaits } from "@/test/support/engine";
 import { filePart, host, modelRuntime, statusText } from "@/test/support/hosting";
@@ -39,7 +39,6 @@ export default {
 );
 
 const berth = await startBerth({ BERTH_MODULES_DIR: folder, BERTH_MAX_STEPS: 5 });
-const core = await openTestCore(berth.settings);
 const owner = await signUp(berth.url);
 const model = await startModelServer(undefined, { apiKey: "provider-key" });
 const { providerId } = await modelRuntime(owner, model, "provider-key");
@@ -61,7 +60,7 @@ async function approve(agent, { id }) {
   await owner.api.decideApproval({ params: { id }, body: { callId, approved: true } });
 }
 
-afterAll(async () => expect(await checkBooks(core.db)).toEqual([]));
+afterAll(async () => expect(await checkBooks(berth.services.db)).toEqual([]));
 
 describe("the durable example", () => {
   async function putToSleep() {
@@ -76,7 +75,7 @@ describe("the durable example", () => {
   test("drafts, waits for its owner, sleeps with no worker, and publishes", async () => {
     const { agent, task } = await putToSleep();
     await eventually(() => berth.services.tasks.runningTurns() === 0);
-    await skipWaits(core);
+    await skipWaits(berth.services);
 
     const done = await reach(agent, task, "COMPLETED");
     expect(done.artifacts.map(({ parts }) => parts[0].text)).toEqual([
