@@ -9,8 +9,13 @@ export default {
   // `tsc` checks the types. Doing it again here would double the first start's wait.
   typescript: { ignoreBuildErrors: true },
   outputFileTracingRoot: process.cwd(),
-  // A page is loaded when it is first asked for, since a replica may never serve most of them.
-  experimental: { preloadEntriesOnStart: false },
+  experimental: {
+    // A page is loaded when it is first asked for, since a replica may never serve most of them.
+    preloadEntriesOnStart: false,
+    // A first start waits for the build, and needs neither of these.
+    turbopackFileSystemCacheForBuild: false,
+    turbopackSourceMaps: process.env.NODE_ENV !== "production",
+  },
   images: { unoptimized: true },
   // server/host/paths.ts does the same for the requests that skip Next's router.
   rewrites: async () => [
