@@ -191,6 +191,19 @@ test("a page that cannot sign in again after a change of password goes to the si
   await page.waitForURL("/login?next=%2Fsettings%2Faccount");
 });
 
+test("a sign-out forgets the page that it left, though a read finds the session ended first", async () => {
+  const page = await dashboard.open("/settings/account", await signUp(dashboard.url));
+  const refused = page.waitForResponse((reply) => reply.url().endsWith("/me") && reply.status() === 401);
+  await page.route("**/api/auth/signout", async (route) => {
+    const response = await route.fetch();
+    await refused;
+    await route.fulfill({ response });
+  });
+  await pickFromMenu(page, /^Account/, "Sign out");
+  await page.waitForURL(/\/login/);
+  expect(new URL(page.url()).search).toBe("");
+});
+
 test("deleting a workspace says what will go, and takes its name", async () => {
   const owner = await signUp(dashboard.url);
   await owner.api.renameWorkspace({ body: { name: "Doomed" } });
