@@ -31,7 +31,8 @@ export async function fillEveryTable(given: TestSettings = {}) {
     trigger: newSecret("trigger"),
   };
 
-  const owner = await signUp(url, { email: "owner@example.test" });
+  // The tests hash the usual password cheaply, so a backup that was made outside them would not take it.
+  const owner = await signUp(url, { email: "owner@example.test", password: newSecret("password") });
   const { api } = owner;
   await signedIn(url, owner);
   const wrongPassword = newSecret("wrong");
@@ -75,7 +76,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
     },
   });
   await caller(await owner.issueKey(echo.id)).send("", {
-    parts: [{ raw: randomBytes(800_000).toString("base64"), filename: "two-chunks.bin" }],
+    parts: [{ raw: Buffer.alloc(800_000, awkwardText).toString("base64"), filename: "two-chunks.bin" }],
   });
   const session = await connectMcp("2025-11-25", key);
   await session.ask("Be named by a session");

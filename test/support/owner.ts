@@ -10,12 +10,13 @@ export const newEmail = () => `owner-${randomUUID()}@example.test`;
 /** A new account with an API token. The first on a Berth is its admin. */
 export async function signUp(
   url: string,
-  { email = newEmail(), ...link }: { email?: string; invitation?: string; setup?: string } = {},
+  given: { email?: string; password?: string; invitation?: string; setup?: string } = {},
 ) {
   const stranger = createClient({ baseUrl: url });
-  const account = await stranger.signUp({ body: { email, password, ...link } });
-  const { token } = await stranger.createToken({ body: { name: "tests", email, password } });
-  return ownerAt(url, { ...account, password, token });
+  const login = { email: given.email ?? newEmail(), password: given.password ?? password };
+  const account = await stranger.signUp({ body: { ...given, ...login } });
+  const { token } = await stranger.createToken({ body: { name: "tests", ...login } });
+  return ownerAt(url, { ...account, password: login.password, token });
 }
 
 function ownerAt(

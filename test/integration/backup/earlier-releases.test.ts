@@ -39,7 +39,8 @@ describe.each(fixtures())("the backup made by $version", (fixture) => {
     const key = await createClient({ baseUrl: berth.url, token }).getKey({
       params: { id: fixture.echo.keyId },
     });
-    expect(key).toMatchObject({ budgetMicroUsd: 1_000_000, spentMicroUsd: 500, heldMicroUsd: 0 });
+    const spentMicroUsd = fixture.version === "0.1.0" ? 500 : 750;
+    expect(key).toMatchObject({ budgetMicroUsd: 1_000_000, spentMicroUsd, heldMicroUsd: 0 });
     expect(await checkBooks(berth.services.db)).toEqual([]);
   });
 
