@@ -46,7 +46,7 @@ export function createStore({ db, queryDirectly }: Core, replica: Replica, feed:
     db.$transaction(work).catch((error) => (isDeadlock(error) ? transact(work) : Promise.reject(error)));
 
   return {
-    load: batched((refs: TaskRef[]) => loadTasks(db, refs), { capacity: 100 }),
+    load: batched((refs: TaskRef[]) => loadTasks(queryDirectly, refs), { capacity: 100 }),
 
     async commit(commit, extraWrite) {
       const applied = await (extraWrite
@@ -59,7 +59,7 @@ export function createStore({ db, queryDirectly }: Core, replica: Replica, feed:
     async edit(ref, revise, { fingerprints, extraWrite } = {}) {
       const change = await transact(async (tx) => {
         await tx.$executeRaw`SELECT FROM tasks WHERE id = ${ref.id}::uuid FOR NO KEY UPDATE`;
-        const [task] = await loadTasks(tx, [ref]);
+        const [task] = await loadTasks((sql) => tx.$queryRaw(sql), [ref]);
         if (!task) return undefined;
         const change = new TaskChange(task);
         await revise(change, tx);
