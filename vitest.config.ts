@@ -2,12 +2,14 @@ import { availableParallelism } from "node:os";
 import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** What can differ on the embedded store: its one connection, its driver, its backups. The browser tests run on it too. */
+/**
+ * What can differ on the embedded store: its one connection, its driver, its backups. The browser tests run on it too,
+ * and so cover alerts, cases, connectors, customers, drafts, triggers and the wire inspector there.
+ */
 const storeSensitive = [
-  "test/integration/{alerts,backup,core,erasure,signing,triggers,wire}/**/*.test.ts",
-  "test/integration/api/{audit,cases,customers,drafts,keys,tasks,usage,workspace-file}.test.ts",
+  "test/integration/{backup,core,erasure,signing}/**/*.test.ts",
+  "test/integration/api/{audit,keys,tasks,usage,workspace-file}.test.ts",
   "test/integration/auth/{keys,sessions}.test.ts",
-  "test/integration/connect/{breaks,connectors}.test.ts",
   "test/integration/openai/history.test.ts",
   "test/integration/push/deliveries.test.ts",
   "test/integration/tasks/{children,files,lifecycle,money,search}.test.ts",

@@ -1,6 +1,7 @@
 import type { Page } from "playwright-core";
 import { beforeAll, describe, expect, test } from "vitest";
 import { caller, userMessage } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { startModelServer } from "@/test/support/model-server";
 import { signUp, type Owner } from "@/test/support/owner";
 import { audit, overflows, phone } from "./support/audit";
@@ -40,9 +41,9 @@ describe("axe finds nothing serious, and nothing overflows at 390 px", { timeout
     );
   });
 
-  test("on the pages of a full workspace", () => visit(owner, workspacePaths, audit));
+  test.runIf(fullMatrix)("on the pages of a full workspace", () => visit(owner, workspacePaths, audit));
 
-  test("on an agent's pages", () => visit(owner, agentPaths(demo.support.id), audit));
+  test.runIf(fullMatrix)("on an agent's pages", () => visit(owner, agentPaths(demo.support.id), audit));
 
   test("on a task's page", () => {
     const { refund, failed, reviewed } = demo.tasks;

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { backUp, berthJson, fixtures, keyAt, restored, tablesIn } from "@/test/support/backups";
 import { newStore, runBerth, startBerth, tempDir } from "@/test/support/berth";
 import { caller } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { query } from "@/test/support/postgres";
 import { newEmbeddedStore } from "@/test/support/stores";
 
@@ -39,7 +40,7 @@ test("a backup made under load has books that are in order", async () => {
   });
 });
 
-test("backup and restore carry more than their heap holds", async () => {
+test.runIf(fullMatrix)("backup and restore carry more than their heap holds", async () => {
   const source = await restored();
   await query(
     source.DATABASE_URL,

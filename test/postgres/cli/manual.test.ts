@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { serverBundle } from "@/scripts/lib/build.mjs";
 import { launch, runBerth, startBerth, tempDir } from "@/test/support/berth";
+import { fullMatrix } from "@/test/support/matrix";
 import { signUp } from "@/test/support/owner";
 import { embeddedTemplate } from "@/test/support/stores";
 
@@ -15,7 +16,7 @@ test("the manual lists every command", async () => {
   expect(listed.map(([, name]) => name)).toEqual(helped.map(([, name]) => name));
 });
 
-test("each of its examples runs as it is written", async () => {
+test.runIf(fullMatrix)("each of its examples runs as it is written", async () => {
   const folder = tempDir();
   for (const name of [".berth", "restored"])
     await cp(await embeddedTemplate(), join(folder, name), { recursive: true });

@@ -5,6 +5,7 @@ import { request } from "node:http";
 import { beforeAll, expect, test } from "vitest";
 import { eventually, freePort, spawnBerth, startBerth } from "@/test/support/berth";
 import { answerOf, caller, collect, officialClient, userMessage } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { signUp } from "@/test/support/owner";
 import { query } from "@/test/support/postgres";
 import { openSocket } from "@/test/support/protocol/socket";
@@ -24,23 +25,26 @@ const send = (client, parts, configuration?) =>
   client.call("SendMessage", { message: userMessage("", { parts }), configuration });
 const isEcho = (task, { raw }) => task.artifacts[0].parts[0].raw === raw;
 
-test("ten 10 MB requests at once all wait their turn and complete, beside another's small task", async () => {
-  const [client, other] = [caller(await owner.issueKey(agent.id)), caller(await owner.issueKey(agent.id))];
-  const files = Array.from({ length: 10 }, () => newFile(7.5 * MB));
-  let done = 0;
-  const sends = files.map((file) => send(client, [file]).then(({ task }) => (done++, isEcho(task, file))));
-  expect(answerOf(await other.send("Small"))).toBe("Small");
-  expect(done).toBeLessThan(10);
-  expect(await Promise.all(sends)).toEqual(files.map(() => true));
+test.runIf(fullMatrix)(
+  "ten 10 MB requests at once all wait their turn and complete, beside another's small task",
+  async () => {
+    const [client, other] = [caller(await owner.issueKey(agent.id)), caller(await owner.issueKey(agent.id))];
+    const files = Array.from({ length: 10 }, () => newFile(7.5 * MB));
+    let done = 0;
+    const sends = files.map((file) => send(client, [file]).then(({ task }) => (done++, isEcho(task, file))));
+    expect(answerOf(await other.send("Small"))).toBe("Small");
+    expect(done).toBeLessThan(10);
+    expect(await Promise.all(sends)).toEqual(files.map(() => true));
 
-  expect(await owner.api.getStorage()).toMatchObject({ files: 10, usedBytes: 75 * MB, limitBytes: null });
-  const [{ size }] = await query(
-    berth.settings.DATABASE_URL,
-    "SELECT pg_database_size(current_database())::float8 AS size",
-  );
-  expect(size).toBeLessThan(1.5 * 75 * MB);
-  expect((await owner.api.listRecoveries()).items).toEqual([]);
-});
+    expect(await owner.api.getStorage()).toMatchObject({ files: 10, usedBytes: 75 * MB, limitBytes: null });
+    const [{ size }] = await query(
+      berth.settings.DATABASE_URL,
+      "SELECT pg_database_size(current_database())::float8 AS size",
+    );
+    expect(size).toBeLessThan(1.5 * 75 * MB);
+    expect((await owner.api.listRecoveries()).items).toEqual([]);
+  },
+);
 
 test("a list of fifty tasks with a large file each is one small page without them, and many with them", async () => {
   const client = caller(await owner.issueKey(agent.id));
