@@ -9,6 +9,7 @@ import { afterEnd, refundChild } from "../settle";
 import { findLapsedLeases, type Lease } from "../sql/leases";
 import type { Task } from "../task";
 import { finishTurn, setStatus, stop, voidStep, writeOffTurn, type Stop } from "../transitions";
+import { isWrittenOff } from "../view";
 import { forEachTask } from "./each-task";
 
 const maxAttempts = 3;
@@ -51,50 +52,48 @@ function carryOut(change: TaskChange, decision: RecoveryDecision): void {
   }
 }
 
-/** It comes before the parent's own write, so that nobody finds a turn written off and its children paid for. */
-async function refundChildren(deps: EngineDeps, { children, turn }: Task): Promise<number> {
+/** Only for a turn whose write-off is committed. Until then, its worker's last write may yet complete it. */
+async function refundChildren(deps: EngineDeps, { children, turn }: Task, recoveryId: string): Promise<void> {
   let sum = 0;
   for (const [id, child] of Object.entries(children)) {
     if (child.turn === turn) sum += (await refundChild(deps, id))?.refunded ?? 0;
   }
-  return sum;
+  if (sum > 0)
+    await deps.db.recovery.updateMany({ where: { id: recoveryId }, data: { refunded: { increment: sum } } });
+}
+
+/** Decides, carries the decision out, and gives the id of the record that it leaves for the owner. */
+async function reconcile(change: TaskChange, tx: Tx, resumes: boolean): Promise<string> {
+  const { origin, turn, attempts } = change.before;
+  const { workspaceId, agentId, id: taskId } = origin;
+  const rows = await findTurnRows(tx, taskId, turn);
+  const decision = decide(change.task, rows, resumes);
+  carryOut(change, decision);
+  const refund = change.task.account.entries.find((row) => row.turn === turn && row.kind === "refund");
+  const outcome = { decision, attempt: attempts + 1, refunded: Math.abs(refund?.amount ?? 0) };
+  const { id } = await tx.recovery.create({
+    data: { workspaceId, agentId, taskId, turn, found: JSON.stringify(rows), ...outcome },
+  });
+  return id;
 }
 
 export async function recover(deps: EngineDeps, { id, claimSeq }: Lease): Promise<void> {
   const { db, store, log } = deps;
-  // Another replica may have been here first, or may get in between.
+  // Another replica may get here first, and so may a write that began just before the lease ran out.
   const isLost = (task: Task) => task.claim?.seq === claimSeq;
   const task = await store.load({ id });
   if (!task || !isLost(task)) return;
+  const resumes = (await findVersion(db, task.origin.agentId, task.version))?.spec.onCrash === "resume";
 
-  const { workspaceId, agentId } = task.origin;
-  const { turn } = task;
-  const resumes = (await findVersion(db, agentId, task.version))?.spec.onCrash === "resume";
-  const isWrittenOff = ["failed", "requeued"].includes(
-    decide(task, await findTurnRows(db, id, turn), resumes),
-  );
-  const ofChildren = isWrittenOff ? await refundChildren(deps, task) : 0;
+  let recoveryId: string | undefined;
+  const change = await store.edit({ id }, async (change, tx) => {
+    recoveryId = isLost(change.task) ? await reconcile(change, tx, resumes) : undefined;
+  });
+  if (!change || !recoveryId) return;
 
-  async function reconcile(change: TaskChange, tx: Tx): Promise<void> {
-    if (!isLost(change.task)) return;
-    // Read again under the lock: a write that began just before the lease ran out may have committed since.
-    const rows = await findTurnRows(tx, id, turn);
-    const decision = decide(change.task, rows, resumes);
-    carryOut(change, decision);
-    const refund = change.task.account.entries.find((row) => row.turn === turn && row.kind === "refund");
-    const outcome = {
-      decision,
-      attempt: change.before.attempts + 1,
-      refunded: ofChildren - (refund?.amount ?? 0),
-    };
-    await tx.recovery.create({
-      data: { workspaceId, agentId, taskId: id, turn, found: JSON.stringify(rows), ...outcome },
-    });
-  }
-
-  const change = await store.edit({ id }, reconcile);
-  if (!change?.events.length) return;
-  log.warn({ taskId: id, turn, decision: change.task.recovery }, "Recovered a turn whose worker was lost");
+  const { turn, recovery: decision } = change.task;
+  log.warn({ taskId: id, turn, decision }, "Recovered a turn whose worker was lost");
+  if (isWrittenOff(change.task, turn)) await refundChildren(deps, change.task, recoveryId);
   await afterEnd(deps, change);
 }
 

@@ -2,6 +2,8 @@
 import { expect, test } from "vitest";
 import { appendChunk, textOf } from "@/lib/content";
 import { findFamily } from "@/server/tasks/reports/summaries";
+import { createStore } from "@/server/tasks/store";
+import { recover } from "@/server/tasks/upkeep/recover";
 import { artifactsOf, berthMetadataOf, receiptOf, updateOf } from "@/server/tasks/view";
 import { eventually, openTestCore } from "@/test/support/berth";
 import {
@@ -304,11 +306,33 @@ test.each([
     ]);
 
     const next = await engines.crash(engine);
-    expect(await recoveries()).toMatchObject([{ decision, refunded: 350n }]);
+    await expect.poll(recoveries, { timeout: 30_000 }).toMatchObject([{ decision, refunded: 350n }]);
     expect(await caller.balance()).toMatchObject({ spentMicroUsd: 0, heldMicroUsd: hasUnread ? 100 : 0 });
     expect((await next.get({ workspaceId: task.origin.workspaceId }, taskId)).status.state).toBe("canceled");
   },
 );
+
+test("a parent whose last write gets in just before its recovery pays for its children", async () => {
+  const { engine, caller, task, step, helper } = await begin();
+  const called = call(step, await helper());
+  await (await engine.puppet.next()).end(reserve, usage);
+  await called;
+
+  const store = createStore(core, { id: crypto.randomUUID(), leaseSeconds: 30 }, { publish() {} });
+  async function editTooLate(...args) {
+    await step.end(reserve, usage);
+    await caller.reach(engine, task, "completed");
+    return store.edit(...args);
+  }
+  const { claim } = await caller.get(engine, task);
+  await recover(
+    { ...core, store: { ...store, edit: editTooLate } },
+    { id: task.origin.id, claimSeq: claim.seq },
+  );
+
+  expect(await caller.balance()).toMatchObject({ spentMicroUsd: 300, heldMicroUsd: 0 });
+  expect(await recoveries()).toEqual([]);
+});
 
 test("a lost turn that cannot be written stops the recovery of no other", async () => {
   const engine = engines.start();
