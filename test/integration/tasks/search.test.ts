@@ -87,8 +87,11 @@ test("pages through matches in the preview and beyond it, newest first and each 
 /** A task that has ended, as if its replica had died before indexing it. */
 async function unindexed(parts) {
   const task = await echo.sendParts(parts);
-  const { seq } = await echo.inspect(task.id);
-  await eventually(() => db.passage.findFirst({ where: { taskId: task.id, seq } }));
+  // It may be indexed whole and still be waiting for another look, which comes no later than the next task's.
+  for (const { id } of [task, await echo.send("Next")]) {
+    const { seq } = await echo.inspect(id);
+    await eventually(() => db.passage.findFirst({ where: { taskId: id, seq } }));
+  }
   await db.passage.deleteMany({ where: { taskId: task.id } });
   return task;
 }
