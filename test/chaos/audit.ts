@@ -70,6 +70,15 @@ async function auditLosses(sql, { violence, leaseSeconds }: Run): Promise<string
     );
 }
 
+/** The task's events and its children's, since the database goes with the run. */
+async function logOf(sql, taskId: string): Promise<string> {
+  const events = await sql(`
+    SELECT concat_ws(' ', e.at, right(e.task_id::text, 6), e.seq, left(e.body, 200)) AS line
+    FROM tasks t JOIN task_events e ON e.task_id = t.id
+    WHERE '${taskId}' IN (t.id, t.parent_id) ORDER BY e.at, e.seq`);
+  return events.map(({ line }) => `\n  ${line}`).join("");
+}
+
 interface Run {
   store;
   leaseSeconds: number;
@@ -94,7 +103,9 @@ export async function audit(jobs: Job[], calls: ModelRequest[], run: Run) {
   const breaches = [...auditCalls(jobs, calls, books), ...(await auditLosses(sql, run))];
   for (const job of jobs) {
     const problems = await auditJob(job, run.clientFor(job), books);
-    breaches.push(...problems.map((problem) => `${job.prompt} (${job.taskId}): ${problem}`));
+    if (problems.length === 0) continue;
+    const log = job.taskId ? await logOf(sql, job.taskId) : "";
+    breaches.push(`${job.prompt} (${job.taskId}): ${problems.join("; ")}${log}`);
   }
   const hit = jobs.filter(
     (job) =>
