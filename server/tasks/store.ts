@@ -28,6 +28,11 @@ export interface Store {
   ): Promise<TaskChange | undefined>;
 }
 
+const queryIn =
+  (tx: Tx): Core["queryDirectly"] =>
+  (sql) =>
+    tx.$queryRaw(sql);
+
 export function createStore({ db, queryDirectly }: Core, replica: Replica, feed: Feed): Store {
   const commitShared = batched((commits: EncodedCommit[]) => commitChanges(queryDirectly, replica, commits), {
     capacity: 2 ** 20,
@@ -35,9 +40,7 @@ export function createStore({ db, queryDirectly }: Core, replica: Replica, feed:
   });
 
   async function commitWithin(tx: Tx, commit: Commit, extraWrite?: ExtraWrite): Promise<boolean> {
-    const [applied = false] = await commitChanges((sql) => tx.$queryRaw(sql), replica, [
-      encodeCommit(commit),
-    ]);
+    const [applied = false] = await commitChanges(queryIn(tx), replica, [encodeCommit(commit)]);
     if (applied) await extraWrite?.(tx, commit.change.task);
     return applied;
   }
@@ -59,7 +62,7 @@ export function createStore({ db, queryDirectly }: Core, replica: Replica, feed:
     async edit(ref, revise, { fingerprints, extraWrite } = {}) {
       const change = await transact(async (tx) => {
         await tx.$executeRaw`SELECT FROM tasks WHERE id = ${ref.id}::uuid FOR NO KEY UPDATE`;
-        const [task] = await loadTasks((sql) => tx.$queryRaw(sql), [ref]);
+        const [task] = await loadTasks(queryIn(tx), [ref]);
         if (!task) return undefined;
         const change = new TaskChange(task);
         await revise(change, tx);
