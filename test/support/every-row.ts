@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { recordProvenance } from "@/server/tasks/erasure/provenance";
 import { recordConnector } from "@/server/agents/connectors";
+import { findCurrentBalances } from "@/server/billing/budgets";
 import { columnsOf } from "@/server/cases/stored-case";
 import { eventually, openTestCore, spawnBerth, type TestSettings } from "./berth";
 import { caller, userMessage } from "./caller";
@@ -163,6 +164,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
   // Whatever starts on a copy of this store must not call on a port that was this run's.
   await core.db.pushConfig.updateMany({ data: { dueAt: null } });
   await core.db.alertDelivery.updateMany({ data: { dueAt: null } });
+  const { spentMicroUsd } = (await findCurrentBalances(core.db, [key.id])).get(key.id);
   await core.close();
 
   const { email, password, token } = owner;
@@ -185,6 +187,7 @@ export async function fillEveryTable(given: TestSettings = {}) {
       providerKey: sealed.provider,
       echo: {
         keyId: key.id,
+        spentMicroUsd,
         key: key.key,
         cardPath: new URL(key.cardUrl).pathname,
         task: echoed.result.task,

@@ -1,6 +1,6 @@
 /** Stores that a release really wrote, and was killed over, with tasks in every state. */
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
 import { berthJson } from "./backups";
@@ -9,6 +9,8 @@ import { query } from "./postgres";
 import { testSecret } from "./stores";
 
 export const storesFolder = join(import.meta.dirname, "../fixtures/stores");
+
+export const storedVersions = () => readdirSync(storesFolder).filter((name) => /^\d+\.\d+\.\d+$/.test(name));
 
 /** What each runs with. Its tasks are kept however old they get. */
 export const oldStoreSettings = {

@@ -39,7 +39,7 @@ describe.each(fixtures())("the backup made by $version", (fixture) => {
     const key = await createClient({ baseUrl: berth.url, token }).getKey({
       params: { id: fixture.echo.keyId },
     });
-    const spentMicroUsd = fixture.version === "0.1.0" ? 500 : 750;
+    const spentMicroUsd = fixture.echo.spentMicroUsd + 250;
     expect(key).toMatchObject({ budgetMicroUsd: 1_000_000, spentMicroUsd, heldMicroUsd: 0 });
     expect(await checkBooks(berth.services.db)).toEqual([]);
   });

@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { createClient } from "@/lib/api-client";
 import { checkBooks } from "@/server/tasks/check-books";
@@ -12,7 +11,7 @@ import {
   oldDatabase,
   oldFile,
   oldFolder,
-  storesFolder,
+  storedVersions,
   timelineOf,
 } from "@/test/support/old-stores";
 import { createDatabase, query } from "@/test/support/postgres";
@@ -25,7 +24,7 @@ const storesOf = (version: string) => [
   ["backup", version, "postgres", async () => oldBackup(version, await emptyDatabase())],
 ];
 
-describe.each(readdirSync(storesFolder).flatMap(storesOf))(
+describe.each(storedVersions().flatMap(storesOf))(
   "the %s that %s was killed over",
   (_, version, kind, open) => {
     const { token, providerId, keys, tasks } = factsOf(version, kind);
