@@ -73,6 +73,8 @@ async function soak() {
       const { turns, streams } = await measure(berth);
       assert(turns + streams === 0, `${turns} turns and ${streams} streams are left`);
     });
+    // Or the long answer, which is kept for five seconds after it is read, would count in some rounds and not in others.
+    await sleep(5000);
     const { heapMb, residentMb } = await measure(berth);
     samples.push({ heapMb, residentMb });
     console.log(JSON.stringify({ visits, busy, after: samples.at(-1) }));
@@ -86,7 +88,7 @@ async function soak() {
     assert(sockets <= poolSize + 2, `${sockets} sockets are left`);
   });
 
-  assertFlat(samples, "heapMb", 8);
+  assertFlat(samples, "heapMb", 4);
   assertFlat(samples, "residentMb", 40);
   assert.equal(berth.output(), "", "Berth logged warnings or errors");
   const books = await runBerth(["check"], berth.settings);
