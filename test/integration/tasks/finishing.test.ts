@@ -7,6 +7,7 @@ import { recover } from "@/server/tasks/upkeep/recover";
 import { artifactsOf, berthMetadataOf, receiptOf, updateOf } from "@/server/tasks/view";
 import { eventually, openTestCore } from "@/test/support/berth";
 import {
+  connectionLost,
   expireLeases,
   never,
   priced,
@@ -312,26 +313,48 @@ test.each([
   },
 );
 
-test("a parent whose last write gets in just before its recovery pays for its children", async () => {
-  const { engine, caller, task, step, helper } = await begin();
+/** A parent whose child has completed for 150, and a way to recover it with each edit in the test's hands. */
+async function parentOfPaidChild() {
+  const begun = await begin();
+  const { engine, caller, task, step, helper } = begun;
   const called = call(step, await helper());
   await (await engine.puppet.next()).end(reserve, usage);
   await called;
 
   const store = createStore(core, { id: crypto.randomUUID(), leaseSeconds: 30 }, { publish() {} });
-  async function editTooLate(...args) {
+  const lease = { id: task.origin.id, claimSeq: (await caller.get(engine, task)).claim.seq };
+  function recoverWith(around) {
+    const edit = (ref, revise) => around(() => store.edit(ref, revise), ref);
+    return recover({ ...core, store: { ...store, edit } }, lease);
+  }
+  return { ...begun, recoverWith };
+}
+
+test("a parent whose last write gets in just before its recovery pays for its children", async () => {
+  const { engine, caller, task, step, recoverWith } = await parentOfPaidChild();
+  await recoverWith(async (edit) => {
     await step.end(reserve, usage);
     await caller.reach(engine, task, "completed");
-    return store.edit(...args);
-  }
-  const { claim } = await caller.get(engine, task);
-  await recover(
-    { ...core, store: { ...store, edit: editTooLate } },
-    { id: task.origin.id, claimSeq: claim.seq },
-  );
-
+    return edit();
+  });
   expect(await caller.balance()).toMatchObject({ spentMicroUsd: 300, heldMicroUsd: 0 });
   expect(await recoveries()).toEqual([]);
+});
+
+test("children that a recovery did not get to are refunded when their parent ends", async () => {
+  const { engine, caller, task, recoverWith } = await parentOfPaidChild();
+  await caller.send(engine, "More", { taskId: task.origin.id });
+  await engine.crash();
+  const cutShort = recoverWith((edit, { id }) =>
+    id === task.origin.id ? edit() : Promise.reject(connectionLost()),
+  );
+  await expect(cutShort).rejects.toThrow("Connection terminated");
+  expect(await recoveries()).toMatchObject([{ decision: "requeued" }]);
+
+  await (await engines.start().puppet.next(task)).end(reserve);
+  await expect
+    .poll(caller.balance, { timeout: 30_000 })
+    .toMatchObject({ spentMicroUsd: 110, heldMicroUsd: 0 });
 });
 
 test("a lost turn that cannot be written stops the recovery of no other", async () => {
