@@ -116,8 +116,10 @@ describe.runIf(canMount())("the embedded store on a small disk", () => {
   });
 
   test("a first start on a full disk says so, and leaves no half of a store or a secret", async () => {
-    disk.fill();
-    const folder = join(disk.folder, "other");
+    // On the other disk, the open store may give up its reserve at any moment.
+    const own = await smallDisk(100);
+    own.fill();
+    const folder = join(own.folder, "data");
     await expect(openEmbedded(folder, silent)).rejects.toThrow(`The disk of ${folder} is too full`);
     await expect(keptSecret(join(folder, "secret"))).rejects.toThrow(/Cannot write .*no space left/);
     expect(existsSync(folder) && readdirSync(folder)).toEqual([]);
