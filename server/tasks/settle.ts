@@ -41,7 +41,7 @@ async function dropUnpaidFiles({ db }: EngineDeps, task: Task): Promise<void> {
  * Cancels a child, refunds it and all below it, and gives the sum. Turns that failed of themselves were
  * refunded then, and do not count. Repeating it changes nothing, and gives the same sum.
  */
-export async function refundChild(deps: EngineDeps, id: string): Promise<Settled | undefined> {
+async function refundChild(deps: EngineDeps, id: string): Promise<Settled | undefined> {
   const change = await deps.store.edit({ id }, (change) => {
     cancelIfOpen(change);
     for (let turn = 1; turn <= change.task.turn; turn++) refund(change, turn);
@@ -52,6 +52,15 @@ export async function refundChild(deps: EngineDeps, id: string): Promise<Settled
   const { task, refunded } = await settleChildren(deps, change.task, true);
   const own = task.account.entries.filter(({ kind, turn }) => kind === "refund" && !isWrittenOff(task, turn));
   return { task, refunded: own.reduce((sum, { amount }) => sum - amount, refunded) };
+}
+
+/** Only for a turn whose write-off is committed. Until then, its worker's last write may yet complete it. */
+export async function refundChildren(deps: EngineDeps, { children }: Task, turn: number): Promise<number> {
+  let sum = 0;
+  for (const [id, child] of Object.entries(children)) {
+    if (child.turn === turn) sum += (await refundChild(deps, id))?.refunded ?? 0;
+  }
+  return sum;
 }
 
 async function cancelChild(deps: EngineDeps, id: string): Promise<Settled | undefined> {

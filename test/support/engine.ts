@@ -53,6 +53,9 @@ function puppetStep(input: StepInput, signal: AbortSignal) {
     input,
     signal,
     events,
+    /** Asks another agent for help, or answers its task's question. */
+    call: (agentId: string, { callId = randomUUID(), taskId }: { callId?: string; taskId?: string } = {}) =>
+      input.delegate({ agentId, parts: [{ text: "Help" }], taskId }, callId),
     /** Resolves when the engine has dealt with them, or has closed the step. */
     emit: (...list: RuntimeEvent[]) => Promise.all(list.map(play)),
     /** Emits, and then completes the step unless the last event has ended it. Resolves once it is charged. */
@@ -185,6 +188,8 @@ export async function seedCaller(core: Core, { budget = null, inWorkspace = unde
     agent,
     request,
     get,
+    /** The id of a new agent in the same workspace. */
+    newAgent: async () => (await seedAgent(core, priced, workspaceId)).agentId,
     send: async (engine: Engine, text = "Hello", more: Partial<SendRequest> = {}) =>
       (await engine.send(request(text, more))).task,
     cancel: (engine: Engine, task: Task) => engine.cancel({ keyId }, task.origin.id),

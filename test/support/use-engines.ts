@@ -1,7 +1,7 @@
 import { afterEach, expect } from "vitest";
 import type { Core } from "@/server/core/core";
 import { checkBooks } from "@/server/tasks/check-books";
-import { expireLeases, startEngine } from "./engine";
+import { expireLeases, priced, seedCaller, startEngine } from "./engine";
 import { eventually } from "./eventually";
 
 /** Without a URL, an engine takes itself for the embedded store's only one, and ends the leases of all others. */
@@ -20,6 +20,13 @@ export function useEngines(core: Core) {
     engines.push(startEngine(core, { ...asReplica, ...settings }));
     return engines.at(-1);
   }
+  /** A task of a priced agent, at its first step in an engine of its own. */
+  async function begin(spec = {}, settings = {}) {
+    const engine = start(settings);
+    const caller = await seedCaller(core, { ...priced, ...spec });
+    const task = await caller.send(engine);
+    return { engine, caller, task, step: await engine.puppet.next(task) };
+  }
   /** Gives the engine that takes over, once it has recovered what the first left. */
   async function crash(engine: ReturnType<typeof startEngine>, settings = {}) {
     await engine.crash();
@@ -28,5 +35,5 @@ export function useEngines(core: Core) {
     await eventually(async () => (await core.db.task.count({ where: { leaseUntil: new Date(0) } })) === 0);
     return successor;
   }
-  return { start, crash };
+  return { start, begin, crash };
 }

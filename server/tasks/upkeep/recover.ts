@@ -5,7 +5,7 @@ import type { TaskChange } from "../change";
 import type { EngineDeps } from "../deps";
 import type { RecoveryDecision } from "../events";
 import { fault } from "../refusals";
-import { afterEnd, refundChild } from "../settle";
+import { afterEnd, refundChildren } from "../settle";
 import { findLapsedLeases, type Lease } from "../sql/leases";
 import type { Task } from "../task";
 import { finishTurn, setStatus, stop, voidStep, writeOffTurn, type Stop } from "../transitions";
@@ -52,16 +52,6 @@ function carryOut(change: TaskChange, decision: RecoveryDecision): void {
   }
 }
 
-/** Only for a turn whose write-off is committed. Until then, its worker's last write may yet complete it. */
-async function refundChildren(deps: EngineDeps, { children, turn }: Task, recoveryId: string): Promise<void> {
-  let sum = 0;
-  for (const [id, child] of Object.entries(children)) {
-    if (child.turn === turn) sum += (await refundChild(deps, id))?.refunded ?? 0;
-  }
-  if (sum > 0)
-    await deps.db.recovery.updateMany({ where: { id: recoveryId }, data: { refunded: { increment: sum } } });
-}
-
 /** Decides, carries the decision out, and gives the id of the record that it leaves for the owner. */
 async function reconcile(change: TaskChange, tx: Tx, resumes: boolean): Promise<string> {
   const { origin, turn, attempts } = change.before;
@@ -93,7 +83,9 @@ export async function recover(deps: EngineDeps, { id, claimSeq }: Lease): Promis
 
   const { turn, recovery: decision } = change.task;
   log.warn({ taskId: id, turn, decision }, "Recovered a turn whose worker was lost");
-  if (isWrittenOff(change.task, turn)) await refundChildren(deps, change.task, recoveryId);
+  const sum = isWrittenOff(change.task, turn) ? await refundChildren(deps, change.task, turn) : 0;
+  if (sum > 0)
+    await db.recovery.updateMany({ where: { id: recoveryId }, data: { refunded: { increment: sum } } });
   await afterEnd(deps, change);
 }
 

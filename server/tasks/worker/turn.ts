@@ -6,7 +6,9 @@ import type { TaskChange } from "../change";
 import type { EngineDeps } from "../deps";
 import { describeShortfall, fault, pausedAgain, unpaid } from "../refusals";
 import { LimitReached, Unpaid } from "../runtime";
+import { refundChildren } from "../settle";
 import { finishTurn, setStatus, stop, voidStep, type Report } from "../transitions";
+import { isWrittenOff } from "../view";
 import type { Slot } from "./scheduler";
 import { charge, Step } from "./step";
 import { LeaseLost, type Writer } from "./writer";
@@ -35,6 +37,10 @@ export async function runTurn(turn: Turn): Promise<TaskChange> {
     const { origin, version } = writer.task;
     const agent = await throughOutage(() => findVersion(deps.db, origin.agentId, version), writer.signal);
     if (!agent) throw new Error("The agent has been deleted.");
+    // Recovery may not have got to a lost turn's children yet, and this turn may need their money.
+    const last = writer.task.turn - 1;
+    if (isWrittenOff(writer.task, last))
+      await throughOutage(() => refundChildren(deps, writer.task, last), writer.signal);
     if (turn.isTakenOver) await turn.slot.take(writer.signal);
     do {
       if (writer.task.steps >= maxSteps)

@@ -181,7 +181,7 @@ test("when a key moves, its open task and that task's later children stay with t
   const newCustomer = await seedCustomer(core, caller, monthly(0));
 
   const { agentId } = await seedAgent(core, priced, caller.agent.workspaceId);
-  const result = parent.input.delegate({ agentId, parts: [{ text: "Help" }] }, "call");
+  const result = parent.call(agentId);
   await (await next()).end(reserve, usage);
   await result;
   await parent.end(reserve, usage);
@@ -201,7 +201,7 @@ test("a child that the customer's budget cannot cover is rejected", async () => 
   const parent = await next(await caller.send(engine));
   await moveKey(core, caller, null);
   const { agentId } = await seedAgent(core, priced, caller.agent.workspaceId);
-  const result = await parent.input.delegate({ agentId, parts: [{ text: "Help" }] }, "call");
+  const result = await parent.call(agentId);
   expect(result).toMatchObject({ state: "rejected" });
   expect(JSON.stringify(result)).toContain("customer's lifetime budget");
 });

@@ -21,16 +21,12 @@ afterEach(async () => {
 async function begin(more = {}) {
   const caller = await seedCaller(core, priced);
   const task = await caller.send(engine, "Hello", more);
-  const newAgent = async () => (await seedAgent(core, priced, caller.agent.workspaceId)).agentId;
-  return { caller, task, parent: await puppet.next(task), newAgent };
+  return { caller, task, parent: await puppet.next(task), newAgent: caller.newAgent };
 }
-
-const call = (step, agentId, taskId?) =>
-  step.input.delegate({ agentId, parts: [{ text: "Help" }], taskId }, crypto.randomUUID());
 
 test("a child's cost rolls up into its parent's receipt, is paid once, and the caller cannot see the child", async () => {
   const { caller, task, parent, newAgent } = await begin({ identity: { subject: "user-1", actors: [] } });
-  const result = call(parent, await newAgent());
+  const result = parent.call(await newAgent());
   const child = await puppet.next();
   expect(child.input.identity).toEqual({ subject: "user-1", actors: [caller.agent.agentId] });
   await child.end(reserve, { type: "text", text: "Done" }, usage);
@@ -46,13 +42,13 @@ test("a child's cost rolls up into its parent's receipt, is paid once, and the c
 
 test("a cancel flows down three levels, and each pays for its tokens", async () => {
   const { caller, task, parent, newAgent } = await begin();
-  call(parent, await newAgent()).catch(() => {});
+  parent.call(await newAgent()).catch(() => {});
   const child = await puppet.next();
-  call(child, await newAgent()).catch(() => {});
+  child.call(await newAgent()).catch(() => {});
   const grandchild = await puppet.next();
   await grandchild.emit(reserve);
-  expect(await call(grandchild, caller.agent.agentId)).toMatchObject({ error: "cycle" });
-  expect(await call(grandchild, await newAgent())).toMatchObject({ error: "too-deep" });
+  expect(await grandchild.call(caller.agent.agentId)).toMatchObject({ error: "cycle" });
+  expect(await grandchild.call(await newAgent())).toMatchObject({ error: "too-deep" });
 
   expect(receiptOf(await caller.cancel(engine, task)).costMicroUsd).toBe(10);
   await eventually(() => [parent, child, grandchild].every(({ signal }) => signal.aborted));
@@ -61,7 +57,7 @@ test("a cancel flows down three levels, and each pays for its tokens", async () 
 
 test("when the parent's turn fails, what its children cost is refunded too", async () => {
   const { caller, task, parent, newAgent } = await begin();
-  const result = call(parent, await newAgent());
+  const result = parent.call(await newAgent());
   await (await puppet.next()).end(reserve, usage);
   await result;
   await parent.fail(new Error("The provider is down"));
@@ -74,7 +70,7 @@ test("when the parent's turn fails, what its children cost is refunded too", asy
 
 test("a child gets only what is left of the caller's cap", async () => {
   const { parent, newAgent } = await begin({ maxCostMicroUsd: 199 });
-  expect(await call(parent, await newAgent())).toMatchObject({ state: "rejected" });
+  expect(await parent.call(await newAgent())).toMatchObject({ state: "rejected" });
   await parent.end();
 });
 
@@ -82,20 +78,20 @@ test("a child that asks too often is stopped, and the parent is told why", async
   const { caller, parent, newAgent } = await begin();
   const agentId = await newAgent();
   const askOnce = async (taskId?) => {
-    const result = call(parent, agentId, taskId);
+    const result = parent.call(agentId, { taskId });
     await (await puppet.next()).end({ type: "ask", question: [{ text: "Which?" }] });
     return result;
   };
   const asked = await askOnce();
   expect(asked).toMatchObject({ state: "input-required", statusParts: [{ text: "Which?" }] });
   expect(await askOnce(asked.taskId)).toMatchObject({ error: "too-many-questions" });
-  expect(await call(parent, agentId, asked.taskId)).toMatchObject({ error: "unknown-task" });
+  expect(await parent.call(agentId, { taskId: asked.taskId })).toMatchObject({ error: "unknown-task" });
   await parent.end();
   expect(await caller.balance()).toMatchObject({ spentMicroUsd: 100, heldMicroUsd: 0 });
 });
 
 test("an agent of another workspace cannot be called", async () => {
   const { parent } = await begin();
-  expect(await call(parent, (await seedAgent(core)).agentId)).toMatchObject({ error: "unknown-agent" });
+  expect(await parent.call((await seedAgent(core)).agentId)).toMatchObject({ error: "unknown-agent" });
   await parent.end();
 });

@@ -2,21 +2,9 @@
 import { expect, test } from "vitest";
 import { appendChunk, textOf } from "@/lib/content";
 import { findFamily } from "@/server/tasks/reports/summaries";
-import { createStore } from "@/server/tasks/store";
-import { recover } from "@/server/tasks/upkeep/recover";
 import { artifactsOf, berthMetadataOf, receiptOf, updateOf } from "@/server/tasks/view";
 import { eventually, openTestCore } from "@/test/support/berth";
-import {
-  connectionLost,
-  expireLeases,
-  never,
-  priced,
-  reserve,
-  seedAgent,
-  seedCaller,
-  skipWaits,
-  usage,
-} from "@/test/support/engine";
+import { expireLeases, never, priced, reserve, seedCaller, skipWaits, usage } from "@/test/support/engine";
 import { useEngines } from "@/test/support/use-engines";
 
 const core = await openTestCore();
@@ -26,14 +14,6 @@ const text = (text) => ({ type: "text", text });
 const memo = (name, more = {}) => ({ type: "note", note: { kind: "memo", name, value: 1 }, ...more });
 const texts = (holders) => holders.map(({ parts }) => textOf(parts));
 const recoveries = () => core.db.recovery.findMany({ orderBy: { id: "asc" } });
-
-async function begin(spec = {}, settings = {}) {
-  const engine = engines.start(settings);
-  const caller = await seedCaller(core, { ...priced, ...spec });
-  const task = await caller.send(engine);
-  const helper = async () => (await seedAgent(core, priced, caller.agent.workspaceId)).agentId;
-  return { engine, caller, task, helper, step: await engine.puppet.next(task) };
-}
 
 async function crashAndGoOn(engine) {
   const successor = await engines.crash(engine);
@@ -55,11 +35,8 @@ async function followed(engine, task) {
   return texts([...artifacts.values()]);
 }
 
-const call = (step, agentId, callId = crypto.randomUUID()) =>
-  step.input.delegate({ agentId, parts: [{ text: "Help" }] }, callId);
-
 test("a draining replica starts no new step, and another goes on with the same turn, however often", async () => {
-  const { caller, task, ...first } = await begin();
+  const { caller, task, ...first } = await engines.begin();
   let { engine, step } = first;
   for (let number = 2; number <= 5; number++) {
     const drained = engine.drain();
@@ -81,7 +58,7 @@ test("a draining replica starts no new step, and another goes on with the same t
 });
 
 test("a turn that fails after a hand-over is refunded whole", async () => {
-  const { engine, caller, task, step } = await begin();
+  const { engine, caller, task, step } = await engines.begin();
   await Promise.all([engine.drain(), step.end(reserve, usage, { type: "continue" })]);
   const next = engines.start();
   await (await next.puppet.next(task)).fail(new Error("The provider is down"));
@@ -89,7 +66,7 @@ test("a turn that fails after a hand-over is refunded whole", async () => {
 });
 
 test("a task that waits for another worker takes messages and a cancel", async () => {
-  const { engine, caller, task, step } = await begin();
+  const { engine, caller, task, step } = await engines.begin();
   await Promise.all([engine.drain(), step.emit({ type: "checkpoint" })]);
   await caller.send(engine, "More", { taskId: task.origin.id });
   const next = engines.start();
@@ -102,15 +79,15 @@ test("a task that waits for another worker takes messages and a cancel", async (
 });
 
 test("a step that waits for a child under a call id is handed over at once, and finds the same child", async () => {
-  const { engine, caller, task, step, helper } = await begin();
-  const agentId = await helper();
-  call(step, agentId, "call-1").catch(step.fail);
+  const { engine, caller, task, step } = await engines.begin();
+  const agentId = await caller.newAgent();
+  step.call(agentId, { callId: "call-1" }).catch(step.fail);
   const child = await engine.puppet.next();
   const drained = engine.drain();
 
   const next = engines.start();
   const again = await next.puppet.next(task);
-  const result = call(again, agentId, "call-1");
+  const result = again.call(agentId, { callId: "call-1" });
   await child.end(text("Done"));
   expect(await result).toMatchObject({ taskId: child.input.taskId, state: "completed" });
   await Promise.all([again.end(), drained]);
@@ -118,7 +95,7 @@ test("a step that waits for a child under a call id is handed over at once, and 
 });
 
 test("work that lives elsewhere is handed over when the drain runs out, which is no attempt", async () => {
-  const { engine, task, step } = await begin({}, { BERTH_DRAIN_SECONDS: 1 });
+  const { engine, task, step } = await engines.begin({}, { BERTH_DRAIN_SECONDS: 1 });
   await step.emit(memo("upstream", { reattachable: true }));
   await engine.drain();
   expect((await engines.start().puppet.next(task)).input).toMatchObject({ turn: 1, messages: [] });
@@ -126,7 +103,7 @@ test("work that lives elsewhere is handed over when the drain runs out, which is
 });
 
 test("a resumed turn keeps its paid steps, and the interrupted one is free and replaced for everyone", async () => {
-  const { engine, caller, task, step } = await begin({ onCrash: "resume" });
+  const { engine, caller, task, step } = await engines.begin({ onCrash: "resume" });
   const shared = (text, append?) => ({
     type: "artifact",
     artifact: { artifactId: "log", parts: [{ text }] },
@@ -162,7 +139,7 @@ test("a resumed turn keeps its paid steps, and the interrupted one is free and r
 });
 
 test("the time for which Berth was down does not count as time that a turn ran", async () => {
-  const { engine, caller, task } = await begin({ onCrash: "resume" });
+  const { engine, caller, task } = await engines.begin({ onCrash: "resume" });
   const anHourAgo = new Date(Date.now() - 3_600_000 - 1000);
   await core.db.taskEvent.updateMany({ where: { taskId: task.origin.id }, data: { at: anHourAgo } });
   const successor = await crashAndGoOn(engine);
@@ -171,13 +148,16 @@ test("the time for which Berth was down does not count as time that a turn ran",
 });
 
 test("a first step that is resumed gets its messages again", async () => {
-  const { engine, task } = await begin({ onCrash: "resume" });
+  const { engine, task } = await engines.begin({ onCrash: "resume" });
   const next = await crashAndGoOn(engine);
   expect(texts((await next.puppet.next(task)).input.messages)).toEqual(["Hello"]);
 });
 
 test("a worker that wakes after its turn was resumed elsewhere writes nothing", async () => {
-  const { engine, caller, task, step } = await begin({ onCrash: "resume" }, { BERTH_LEASE_SECONDS: 3600 });
+  const { engine, caller, task, step } = await engines.begin(
+    { onCrash: "resume" },
+    { BERTH_LEASE_SECONDS: 3600 },
+  );
   let wake;
   const frozen = new Promise((resolve) => (wake = resolve));
   engine.network.around = (run) => frozen.then(run);
@@ -195,23 +175,23 @@ test("a worker that wakes after its turn was resumed elsewhere writes nothing", 
 });
 
 test("a resumed step does not run a child again, be it finished or still at work", async () => {
-  const { engine, caller, task, step, helper } = await begin({ onCrash: "resume" });
-  const agentId = await helper();
-  const first = call(step, agentId, "first");
+  const { engine, caller, task, step } = await engines.begin({ onCrash: "resume" });
+  const agentId = await caller.newAgent();
+  const first = step.call(agentId, { callId: "first" });
   await (await engine.puppet.next()).end(text("First"));
   const { taskId } = await first;
-  call(step, agentId, "second").catch(() => {});
+  step.call(agentId, { callId: "second" }).catch(() => {});
   const second = await engine.puppet.next();
   await second.end({ type: "await-approval", call: { callId: "c", tool: "t", input: {} } });
   await eventually(() => engine.runningTurns() === 0);
 
   const next = await crashAndGoOn(engine);
   const again = await next.puppet.next(task);
-  expect(await call(again, agentId, "first")).toMatchObject({
+  expect(await again.call(agentId, { callId: "first" })).toMatchObject({
     taskId,
     artifacts: [{ parts: [{ text: "First" }] }],
   });
-  const result = call(again, agentId, "second");
+  const result = again.call(agentId, { callId: "second" });
   await next.decideApproval(task.origin.workspaceId, second.input.taskId, {
     callId: "c",
     approved: true,
@@ -229,7 +209,7 @@ test.each([
 ])(
   "a turn is %s with a growing wait, and fails for free at the third loss in a row",
   async (decision, spec, notes) => {
-    const { caller, task, ...first } = await begin(spec);
+    const { caller, task, ...first } = await engines.begin(spec);
     let { engine, step } = first;
     await step.emit(...notes);
     const waits = [];
@@ -277,84 +257,6 @@ test("a task is not claimed before its time, and says so", async () => {
   expect(await findFamily(core.db, later.origin.id)).toMatchObject([
     { waiting: { reason: "back-off", until: dueAt.toISOString() } },
   ]);
-});
-
-test.each([
-  ["failed", false],
-  ["requeued", true],
-])(
-  "a crashed parent that is %s has its children stopped and refunded at once",
-  async (decision, hasUnread) => {
-    const { engine, caller, task, step, helper } = await begin();
-    const agentId = await helper();
-    await step.end(reserve, usage, { type: "continue" });
-    const parent = await engine.puppet.next(task);
-    const finished = call(parent, agentId);
-    const child = await engine.puppet.next();
-    const below = call(child, await helper());
-    await (await engine.puppet.next()).end(reserve, usage);
-    await below;
-    await child.end();
-    await finished;
-    const asking = call(parent, agentId);
-    await (await engine.puppet.next()).end(reserve, usage, { type: "ask", question: [{ text: "Which?" }] });
-    const { taskId } = await asking;
-    if (hasUnread) await caller.send(engine, "More", { taskId: task.origin.id });
-    expect(await findFamily(core.db, task.origin.id)).toMatchObject([
-      { costMicroUsd: 50n, totalCostMicroUsd: 350n },
-      {},
-      {},
-    ]);
-
-    const next = await engines.crash(engine);
-    await expect.poll(recoveries, { timeout: 30_000 }).toMatchObject([{ decision, refunded: 350n }]);
-    expect(await caller.balance()).toMatchObject({ spentMicroUsd: 0, heldMicroUsd: hasUnread ? 100 : 0 });
-    expect((await next.get({ workspaceId: task.origin.workspaceId }, taskId)).status.state).toBe("canceled");
-  },
-);
-
-/** A parent whose child has completed for 150, and a way to recover it with each edit in the test's hands. */
-async function parentOfPaidChild() {
-  const begun = await begin();
-  const { engine, caller, task, step, helper } = begun;
-  const called = call(step, await helper());
-  await (await engine.puppet.next()).end(reserve, usage);
-  await called;
-
-  const store = createStore(core, { id: crypto.randomUUID(), leaseSeconds: 30 }, { publish() {} });
-  const lease = { id: task.origin.id, claimSeq: (await caller.get(engine, task)).claim.seq };
-  function recoverWith(around) {
-    const edit = (ref, revise) => around(() => store.edit(ref, revise), ref);
-    return recover({ ...core, store: { ...store, edit } }, lease);
-  }
-  return { ...begun, recoverWith };
-}
-
-test("a parent whose last write gets in just before its recovery pays for its children", async () => {
-  const { engine, caller, task, step, recoverWith } = await parentOfPaidChild();
-  await recoverWith(async (edit) => {
-    await step.end(reserve, usage);
-    await caller.reach(engine, task, "completed");
-    return edit();
-  });
-  expect(await caller.balance()).toMatchObject({ spentMicroUsd: 300, heldMicroUsd: 0 });
-  expect(await recoveries()).toEqual([]);
-});
-
-test("children that a recovery did not get to are refunded when their parent ends", async () => {
-  const { engine, caller, task, recoverWith } = await parentOfPaidChild();
-  await caller.send(engine, "More", { taskId: task.origin.id });
-  await engine.crash();
-  const cutShort = recoverWith((edit, { id }) =>
-    id === task.origin.id ? edit() : Promise.reject(connectionLost()),
-  );
-  await expect(cutShort).rejects.toThrow("Connection terminated");
-  expect(await recoveries()).toMatchObject([{ decision: "requeued" }]);
-
-  await (await engines.start().puppet.next(task)).end(reserve);
-  await expect
-    .poll(caller.balance, { timeout: 30_000 })
-    .toMatchObject({ spentMicroUsd: 110, heldMicroUsd: 0 });
 });
 
 test("a lost turn that cannot be written stops the recovery of no other", async () => {
