@@ -5,7 +5,7 @@ import { openCore } from "@/server/core/core";
 import { adopt, onCleanUp } from "./cleanup";
 import { eventually } from "./eventually";
 import { freePort } from "./ports";
-import { newStore, type TestSettings } from "./stores";
+import { newMigratedStore, type TestSettings } from "./stores";
 
 export { cleanUp, tempDir } from "./cleanup";
 export { eventually } from "./eventually";
@@ -15,7 +15,7 @@ export { newStore, type TestSettings } from "./stores";
 /** A fresh store and a free port, unless they are given. Outbound requests may reach the tests' own servers. */
 async function withDefaults(given: TestSettings): Promise<TestSettings> {
   return {
-    ...(given.DATABASE_URL || given.BERTH_DATA_DIR ? {} : await newStore()),
+    ...(given.DATABASE_URL || given.BERTH_DATA_DIR ? {} : await newMigratedStore()),
     BERTH_DASHBOARD: "off",
     BERTH_ALLOW_NETWORKS: "127.0.0.0/8",
     ...given,
@@ -38,7 +38,7 @@ export async function openTestCore(given: TestSettings = {}) {
   return { ...core, close };
 }
 
-/** Berth in this process, without the dashboard. It is stopped after the file's tests at the latest. */
+/** Berth in this process, without the dashboard. It is stopped after the test that started it, or else after the file. */
 export async function startBerth(given: TestSettings = {}, options?: { dev: boolean }) {
   const settings = await withDefaults({ BERTH_DRAIN_SECONDS: 1, ...given });
   // Loaded here, since it is slow to load and many files only spawn.

@@ -8,9 +8,17 @@ const chores: (() => unknown)[] = [];
 
 export const onCleanUp = (chore: () => unknown) => void chores.push(chore);
 
+async function undoAllBut(count: number) {
+  while (chores.length > count) await chores.pop()?.();
+}
+
 /** Undoes all that the helpers made, newest first. It runs after each test file; a script calls it itself. */
-export async function cleanUp() {
-  while (chores.length > 0) await chores.pop()?.();
+export const cleanUp = () => undoAllBut(0);
+
+/** Gives a function that undoes only what is made from now on. */
+export function cleanUpFromHere() {
+  const count = chores.length;
+  return () => undoAllBut(count);
 }
 
 export function tempDir() {

@@ -16,10 +16,10 @@ export async function query(url: string, sql: string, values: unknown[] = []) {
   return (await client.query(sql, values).finally(() => client.end())).rows;
 }
 
-/** Makes an empty database in the server at the URL, and gives its URL. */
-export async function createDatabase(serverUrl: string) {
+/** Makes a database in the server at the URL, empty unless it is a copy of another, and gives its URL. */
+export async function createDatabase(serverUrl: string, original = "template1") {
   const name = `berth_${randomBytes(6).toString("hex")}`;
-  await query(serverUrl, `CREATE DATABASE ${name}`);
+  await query(serverUrl, `CREATE DATABASE ${name} TEMPLATE ${original}`);
   return new URL(`/${name}`, serverUrl).href;
 }
 

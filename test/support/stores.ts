@@ -44,3 +44,13 @@ export async function newPostgresStore(serverUrl = process.env.TEST_POSTGRES_URL
 
 /** The settings of a fresh store, of the kind that this vitest project runs on. */
 export const newStore = () => (onPostgres ? newPostgresStore() : newEmbeddedStore());
+
+/** The same, with its tables made already. */
+export async function newMigratedStore(): Promise<TestSettings> {
+  if (!onPostgres) return newEmbeddedStore();
+  const { TEST_POSTGRES_URL, TEST_POSTGRES_TEMPLATE } = process.env;
+  return {
+    DATABASE_URL: await createDatabase(TEST_POSTGRES_URL, TEST_POSTGRES_TEMPLATE),
+    BERTH_SECRET: testSecret,
+  };
+}

@@ -1,4 +1,6 @@
-import { afterAll } from "vitest";
-import { cleanUp } from "../cleanup";
+import { afterAll, beforeEach } from "vitest";
+import { cleanUp, cleanUpFromHere } from "../cleanup";
 
+// A Berth that is left running polls its database until the file ends.
+beforeEach(cleanUpFromHere);
 afterAll(cleanUp);
