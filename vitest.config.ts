@@ -15,6 +15,9 @@ const storeSensitive = [
   "test/integration/tasks/{children,files,lifecycle,money,search}.test.ts",
 ];
 
+/** Left to `test:all`. Other browser files also go through the route files, and save an agent in the editor. */
+const secondLooks = ["test/browser/{a2a-route-files,saves}.test.ts"];
+
 const saveCpu = new URL("test/support/setup/save-cpu.mjs", import.meta.url);
 
 const moduleApi = `${import.meta.dirname}/server/runtimes/module/api.ts`;
@@ -69,6 +72,7 @@ export default defineConfig(({ mode }) => {
         }),
         project("browser", {
           include: ["test/browser/**/*.test.ts"],
+          exclude: all ? [] : secondLooks,
           globalSetup: ["test/support/setup/embedded.ts", "test/support/setup/dashboard.ts"],
         }),
       ],

@@ -2,7 +2,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { freePort, spawnBerth } from "@/test/support/berth";
 import { caller, streamedText, userMessage, readSse } from "@/test/support/caller";
-import { fullMatrix } from "@/test/support/matrix";
 import { behaviourSuite } from "@/test/support/protocol/behaviour";
 import { drivers } from "@/test/support/protocol/drivers";
 import { foreignEqualsMissing } from "@/test/support/protocol/foreign";
@@ -14,10 +13,8 @@ import {
   type Scripted,
 } from "@/test/support/protocol/scripted";
 
-// Next.js sees no gRPC or WebSocket, and reads no version. The first path is rewritten to the second.
-const paths = ["/share/api/a2a", ...(fullMatrix ? ["/api/a2a"] : [])];
-
-describe.each(paths)("through the route files at %s", (path) => {
+// The first path is rewritten to the second.
+describe.each(["/share/api/a2a", "/api/a2a"])("through the route files at %s", (path) => {
   let url: string;
   let scripted: Scripted;
 
@@ -35,8 +32,7 @@ describe.each(paths)("through the route files at %s", (path) => {
     return () => berth.kill("SIGKILL");
   });
 
-  const chosen = drivers.filter(({ name, version }) => name === "HTTP+JSON" && version === "1.0");
-  behaviourSuite(() => scripted, fullMatrix ? drivers : chosen);
+  behaviourSuite(() => scripted, drivers);
   foreignEqualsMissing(() => scripted);
 
   test("the Card is at its URL, below it, and at the root paths, and nothing redirects", async () => {

@@ -1,6 +1,7 @@
 import { beforeEach, expect, test } from "vitest";
 import { answerOf, caller } from "@/test/support/caller";
 import { startIssuer } from "@/test/support/issuer";
+import { fullMatrix } from "@/test/support/matrix";
 import { startMcpServer } from "@/test/support/mcp-server";
 import { startModelServer } from "@/test/support/model-server";
 import { signUp, type Owner } from "@/test/support/owner";
@@ -93,25 +94,28 @@ test("the editor saves every setting of a model agent, and previews its Card mea
   expect(await read(agent.id)).toEqual({ ...agent, runtime, version: 2, updatedAt: expect.any(String) });
 });
 
-test("a complaint lands beside its field, even inside a closed item, and nothing is saved", async () => {
-  const page = await dashboard.open("/agents/new?template=echo", owner);
-  await field(page, "Per task").fill("1,5");
-  await button(page, "Create agent").click();
-  await sees(page, "Must be an amount in dollars");
-  await field(page, "Per task").fill("1.5");
-  await button(page, "Add skill").click();
-  await field(page, "Skill name").fill("Unfinished");
-  await button(page, "Unfinished").click();
-  await button(page, "Create agent").click();
-  await sees(page.getByRole("alert"), "Must not be empty");
-  expect(await field(page, "Skill id").getAttribute("aria-invalid")).toBe("true");
-  expect((await owner.api.listAgents()).items).toEqual([]);
+test.runIf(fullMatrix)(
+  "a complaint lands beside its field, even inside a closed item, and nothing is saved",
+  async () => {
+    const page = await dashboard.open("/agents/new?template=echo", owner);
+    await field(page, "Per task").fill("1,5");
+    await button(page, "Create agent").click();
+    await sees(page, "Must be an amount in dollars");
+    await field(page, "Per task").fill("1.5");
+    await button(page, "Add skill").click();
+    await field(page, "Skill name").fill("Unfinished");
+    await button(page, "Unfinished").click();
+    await button(page, "Create agent").click();
+    await sees(page.getByRole("alert"), "Must not be empty");
+    expect(await field(page, "Skill id").getAttribute("aria-invalid")).toBe("true");
+    expect((await owner.api.listAgents()).items).toEqual([]);
 
-  await button(page, "Remove Unfinished").click();
-  expect((await create(page)).priceMicroUsd.perTask).toBe(1_500_000);
-});
+    await button(page, "Remove Unfinished").click();
+    expect((await create(page)).priceMicroUsd.perTask).toBe(1_500_000);
+  },
+);
 
-test("a clause added to the contract reviewer's list is checked for", async () => {
+test.runIf(fullMatrix)("a clause added to the contract reviewer's list is checked for", async () => {
   const page = await dashboard.open("/agents/new?template=contract-review", owner);
   await button(page, "Edit options").click();
   await button(page, "Remove Force majeure").click();
@@ -146,36 +150,39 @@ test("adding a remote agent says what is wrong, or shows what was found and impo
   });
 });
 
-test("a remote agent's credentials are offered from its Card, and kept until they are changed", async () => {
-  const { tokenUrl, clientId, clientSecret } = (await startTokenServer()).auth;
-  const securitySchemes = {
-    client: { type: "oauth2", flows: { clientCredentials: { tokenUrl } } },
-    key: { type: "apiKey", in: "header", name: "X-API-Key" },
-  };
-  const security = [{ client: ["run"] }, { key: [] }];
-  const remote = await startHandMadeAgent({ card: { description: "Guarded.", securitySchemes, security } });
-  const page = await dashboard.open("/agents/new?template=remote", owner);
-  await field(page, "URL").fill(remote.url);
-  await button(page, "Find the agent").click();
-  await field(page, "Client id").fill(clientId);
-  await field(page, "Client secret").fill(clientSecret);
-  await page.getByLabel("Stream its answers").uncheck();
-  const { id, runtime, remoteAuth } = await create(page);
-  expect([runtime.streaming, remoteAuth]).toEqual([
-    false,
-    { type: "oauth", tokenUrl, clientId, scope: "run" },
-  ]);
+test.runIf(fullMatrix)(
+  "a remote agent's credentials are offered from its Card, and kept until they are changed",
+  async () => {
+    const { tokenUrl, clientId, clientSecret } = (await startTokenServer()).auth;
+    const securitySchemes = {
+      client: { type: "oauth2", flows: { clientCredentials: { tokenUrl } } },
+      key: { type: "apiKey", in: "header", name: "X-API-Key" },
+    };
+    const security = [{ client: ["run"] }, { key: [] }];
+    const remote = await startHandMadeAgent({ card: { description: "Guarded.", securitySchemes, security } });
+    const page = await dashboard.open("/agents/new?template=remote", owner);
+    await field(page, "URL").fill(remote.url);
+    await button(page, "Find the agent").click();
+    await field(page, "Client id").fill(clientId);
+    await field(page, "Client secret").fill(clientSecret);
+    await page.getByLabel("Stream its answers").uncheck();
+    const { id, runtime, remoteAuth } = await create(page);
+    expect([runtime.streaming, remoteAuth]).toEqual([
+      false,
+      { type: "oauth", tokenUrl, clientId, scope: "run" },
+    ]);
 
-  await page.goto(`${dashboard.url}/agents/${id}/edit`);
-  expect(await field(page, "Client id").inputValue()).toBe(clientId);
-  await button(page, "Find the agent").click();
-  await button(page, "Use a key in the header X-API-Key").click();
-  await button(page, "Save changes").click();
-  await sees(page, "Must be given to change the credentials");
-  await field(page, "Key").fill("sesame");
-  await button(page, "Save changes").click();
-  await soon(async () => (await read(id)).remoteAuth).toEqual({ type: "header", name: "X-API-Key" });
-});
+    await page.goto(`${dashboard.url}/agents/${id}/edit`);
+    expect(await field(page, "Client id").inputValue()).toBe(clientId);
+    await button(page, "Find the agent").click();
+    await button(page, "Use a key in the header X-API-Key").click();
+    await button(page, "Save changes").click();
+    await sees(page, "Must be given to change the credentials");
+    await field(page, "Key").fill("sesame");
+    await button(page, "Save changes").click();
+    await soon(async () => (await read(id)).remoteAuth).toEqual({ type: "header", name: "X-API-Key" });
+  },
+);
 
 test("the history shows what each version changed, and rolls back", async () => {
   const agent = await owner.createAgent({ description: "Kept line\nOld line" });
@@ -192,7 +199,7 @@ test("the history shows what each version changed, and rolls back", async () => 
   expect((await read(agent.id)).description).toBe("Kept line\nOld line");
 });
 
-test("a save does not overwrite what somebody else saved meanwhile", async () => {
+test.runIf(fullMatrix)("a save does not overwrite what somebody else saved meanwhile", async () => {
   const agent = await owner.createAgent();
   const page = await dashboard.open(`/agents/${agent.id}/edit`, owner);
   await field(page, "Name").fill("Mine");
@@ -234,15 +241,18 @@ test("a key shows its use against its budget, and is edited, rotated and revoked
   await expect(rotated.getTask(task.id)).rejects.toMatchObject({ status: 401 });
 });
 
-test("a key trusts an issuer's tokens for the audience that the dashboard shows", async () => {
-  const [agent, issuer] = await Promise.all([owner.createAgent(), startIssuer()]);
-  const key = await owner.issueKey(agent.id);
-  const page = await dashboard.open(`/agents/${agent.id}`, owner);
-  await pickFromMenu(page, "Actions for Caller", "Trusted issuer");
-  await submit(page, "Save", { Issuer: issuer.issuer, "JWKS URL": issuer.jwksUrl, Subject: "shop" });
-  const token = await issuer.sign({ sub: "shop", aud: await copy(page, "Copy Audience") });
-  expect(answerOf(await caller({ ...key, key: token }).send("Hello"))).toBe("Hello");
-});
+test.runIf(fullMatrix)(
+  "a key trusts an issuer's tokens for the audience that the dashboard shows",
+  async () => {
+    const [agent, issuer] = await Promise.all([owner.createAgent(), startIssuer()]);
+    const key = await owner.issueKey(agent.id);
+    const page = await dashboard.open(`/agents/${agent.id}`, owner);
+    await pickFromMenu(page, "Actions for Caller", "Trusted issuer");
+    await submit(page, "Save", { Issuer: issuer.issuer, "JWKS URL": issuer.jwksUrl, Subject: "shop" });
+    const token = await issuer.sign({ sub: "shop", aud: await copy(page, "Copy Audience") });
+    expect(answerOf(await caller({ ...key, key: token }).send("Hello"))).toBe("Hello");
+  },
+);
 
 test("an agent is made public and private again", async () => {
   const agent = await owner.createAgent({ name: "Open House!" });

@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
 import { caller, userMessage } from "@/test/support/caller";
 import { modelRuntime } from "@/test/support/hosting";
+import { fullMatrix } from "@/test/support/matrix";
 import { startMcpServer } from "@/test/support/mcp-server";
 import { issueModelKey } from "@/test/support/model-agent";
 import { gate, startModelServer } from "@/test/support/model-server";
@@ -55,34 +56,39 @@ describe("the playground", () => {
     expect((await owner.api.listTasks({ query: { agentId } })).items).toHaveLength(2);
   });
 
-  test("makes one task of a double click on the example, and shows that its child waits for approval", async () => {
-    const [model, tools] = await Promise.all([startModelServer(), startMcpServer()]);
-    const runtime = await modelRuntime(owner, model);
-    const server = await owner.api.createMcpServer({ body: { name: "Bank", url: tools.url } });
-    const child = await owner.createAgent({
-      name: "Payer",
-      runtime: { ...runtime, tools: [{ serverId: server.id, name: "transfer", needsApproval: true }] },
-    });
-    const { id: agentId } = await owner.createAgent({
-      runtime: { ...runtime, delegateAgentIds: [child.id] },
-      skills: [{ id: "pay", name: "Pay", description: "Pays.", tags: ["money"], examples: ["Pay the bill"] }],
-    });
-    const asks = gate();
-    model.play(
-      { toolCalls: [{ name: "agent_payer", input: { message: "Pay 48" } }] },
-      { text: [asks, "Paying."], toolCalls: [{ name: "transfer", input: { amount: 48 } }] },
-      { text: "Paid." },
-      { text: "The bill is paid." },
-    );
-    const page = await dashboard.open(`/agents/${agentId}/playground`, owner);
-    await button(page, "Try its example").dblclick();
-    await sees(page.getByRole("log"), "Working");
-    asks.open();
-    await sees(page.getByRole("log"), "A child task waits for approval");
-    await button(page, "Approve").click();
-    await sees(page.getByRole("log"), "The bill is paid.");
-    expect((await owner.api.listTasks({ query: { agentId } })).items).toHaveLength(1);
-  });
+  test.runIf(fullMatrix)(
+    "makes one task of a double click on the example, and shows that its child waits for approval",
+    async () => {
+      const [model, tools] = await Promise.all([startModelServer(), startMcpServer()]);
+      const runtime = await modelRuntime(owner, model);
+      const server = await owner.api.createMcpServer({ body: { name: "Bank", url: tools.url } });
+      const child = await owner.createAgent({
+        name: "Payer",
+        runtime: { ...runtime, tools: [{ serverId: server.id, name: "transfer", needsApproval: true }] },
+      });
+      const { id: agentId } = await owner.createAgent({
+        runtime: { ...runtime, delegateAgentIds: [child.id] },
+        skills: [
+          { id: "pay", name: "Pay", description: "Pays.", tags: ["money"], examples: ["Pay the bill"] },
+        ],
+      });
+      const asks = gate();
+      model.play(
+        { toolCalls: [{ name: "agent_payer", input: { message: "Pay 48" } }] },
+        { text: [asks, "Paying."], toolCalls: [{ name: "transfer", input: { amount: 48 } }] },
+        { text: "Paid." },
+        { text: "The bill is paid." },
+      );
+      const page = await dashboard.open(`/agents/${agentId}/playground`, owner);
+      await button(page, "Try its example").dblclick();
+      await sees(page.getByRole("log"), "Working");
+      asks.open();
+      await sees(page.getByRole("log"), "A child task waits for approval");
+      await button(page, "Approve").click();
+      await sees(page.getByRole("log"), "The bill is paid.");
+      expect((await owner.api.listTasks({ query: { agentId } })).items).toHaveLength(1);
+    },
+  );
 
   async function attach(page, file: { name: string; mimeType: string; buffer: Buffer }) {
     const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Attach").click()]);
@@ -100,7 +106,7 @@ describe("the playground", () => {
     });
   });
 
-  test("shows a refusal, and keeps the message to be put right", async () => {
+  test.runIf(fullMatrix)("shows a refusal, and keeps the message to be put right", async () => {
     const agent = await owner.createAgent({ inputModes: ["text/plain"] });
     const page = await dashboard.open(`/agents/${agent.id}/playground`, owner);
     await field(page, "Message").fill("See the picture");

@@ -6,6 +6,7 @@ import { SendMessageRequest, StreamResponse } from "@a2a-js/sdk";
 import { beforeAll, describe, expect, test } from "vitest";
 import { tempDir } from "@/test/support/berth";
 import { collect, officialClient, streamedText, userMessage } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { connectMcp } from "@/test/support/mcp-client";
 import { gate, startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
@@ -65,26 +66,29 @@ test("a newcomer signs up, makes a model agent, and watches the official client'
   expect(await page.evaluate("window.neverReloaded")).toBe(true);
 });
 
-test("the guide needs no model, and ends on a panel that lights up with the first call", async () => {
-  const page = await dashboard.open("/agents", await signUp(dashboard.url));
-  const guide = page.getByRole("list", { name: "First steps" });
-  await sees(guide.locator("[aria-current]"), "Create an agent");
-  await page.getByRole("link", { name: /^Echo/ }).click();
-  await button(page, "Create agent").click();
-  await sees(guide.locator("[aria-current]"), "Issue a key");
-  const access = await issueKey(page);
-  await sees(dialog(page), "Waiting for the first call");
+test.runIf(fullMatrix)(
+  "the guide needs no model, and ends on a panel that lights up with the first call",
+  async () => {
+    const page = await dashboard.open("/agents", await signUp(dashboard.url));
+    const guide = page.getByRole("list", { name: "First steps" });
+    await sees(guide.locator("[aria-current]"), "Create an agent");
+    await page.getByRole("link", { name: /^Echo/ }).click();
+    await button(page, "Create agent").click();
+    await sees(guide.locator("[aria-current]"), "Issue a key");
+    const access = await issueKey(page);
+    await sees(dialog(page), "Waiting for the first call");
 
-  expect(await streamWithOfficialClient(access, "Anybody there?")).toBe("Anybody there?");
-  await sees(dialog(page), "The first call has arrived");
-  await sees(dialog(page), "Completed");
-  await button(page, "Done").click();
-  await sees(row(page, "Anybody there?"), "Completed");
-  await gone(guide);
-  expect(await page.content()).not.toContain(access.key);
-});
+    expect(await streamWithOfficialClient(access, "Anybody there?")).toBe("Anybody there?");
+    await sees(dialog(page), "The first call has arrived");
+    await sees(dialog(page), "Completed");
+    await button(page, "Done").click();
+    await sees(row(page, "Anybody there?"), "Completed");
+    await gone(guide);
+    expect(await page.content()).not.toContain(access.key);
+  },
+);
 
-test("the key panel asks before it closes with a secret uncopied", async () => {
+test.runIf(fullMatrix)("the key panel asks before it closes with a secret uncopied", async () => {
   const owner = await signUp(dashboard.url);
   const page = await dashboard.open(`/agents/${(await owner.createAgent()).id}`, owner);
   await button(page, "Issue key").click();

@@ -33,7 +33,7 @@ describe("axe finds nothing serious, and nothing overflows at 390 px", { timeout
     await visit(undefined, ["/login", "/signup", url, "/no-such-page"], audit);
   });
 
-  test("in an empty workspace", async () => {
+  test.runIf(fullMatrix)("in an empty workspace", async () => {
     await visit(
       await signUp(dashboard.url),
       ["/agents", "/agents/new?template=remote", "/tasks", "/usage"],
@@ -64,31 +64,34 @@ describe("axe finds nothing serious, and nothing overflows at 390 px", { timeout
   });
 });
 
-test("a viewer reads a month's bill of a deleted agent, and follows it into the ledger", async () => {
-  const account = await signUp(dashboard.url);
-  const agent = await account.createAgent({ name: "Retired", priceMicroUsd: { perTask: 250_000 } });
-  const shop = caller(await account.issueKey(agent.id, { name: "Shop", budgetMicroUsd: 250_000 }));
-  const month = (await shop.send("Paid")).status.timestamp.slice(0, 7);
-  await shop.send("Over budget");
-  await account.api.deleteAgent({ params: agent });
+test.runIf(fullMatrix)(
+  "a viewer reads a month's bill of a deleted agent, and follows it into the ledger",
+  async () => {
+    const account = await signUp(dashboard.url);
+    const agent = await account.createAgent({ name: "Retired", priceMicroUsd: { perTask: 250_000 } });
+    const shop = caller(await account.issueKey(agent.id, { name: "Shop", budgetMicroUsd: 250_000 }));
+    const month = (await shop.send("Paid")).status.timestamp.slice(0, 7);
+    await shop.send("Over budget");
+    await account.api.deleteAgent({ params: agent });
 
-  const page = await dashboard.open("/usage", await account.invite("viewer"), { timezoneId: "UTC" });
-  await field(page, "Agent").selectOption("Retired (deleted)");
-  await sees(page, "1 completed, 0 failed, 1 rejected");
-  // A range starts out as the month on show, even if it is chosen before the router has heard of that month.
-  await field(page, "Period").evaluate(async (select, month) => {
-    for (const value of [month, "range"]) {
-      Object.assign(select, { value }).dispatchEvent(new Event("change", { bubbles: true }));
-      await Promise.resolve();
-    }
-  }, month);
-  await field(page, "Last day").fill("2020-01-01");
-  await sees(page, "The first day must not be after the last.");
-  await field(page, "Last day").fill(new Date().toISOString().slice(0, 10));
-  await link(row(card(page, "By key"), "Shop (deleted)"), "$0.25").click();
-  await sees(row(page, "Task price"), "Retired (deleted) · Shop (deleted)");
-  expect(await field(page, "From").inputValue()).toBe(`${month}-01T00:00`);
-});
+    const page = await dashboard.open("/usage", await account.invite("viewer"), { timezoneId: "UTC" });
+    await field(page, "Agent").selectOption("Retired (deleted)");
+    await sees(page, "1 completed, 0 failed, 1 rejected");
+    // A range starts out as the month on show, even if it is chosen before the router has heard of that month.
+    await field(page, "Period").evaluate(async (select, month) => {
+      for (const value of [month, "range"]) {
+        Object.assign(select, { value }).dispatchEvent(new Event("change", { bubbles: true }));
+        await Promise.resolve();
+      }
+    }, month);
+    await field(page, "Last day").fill("2020-01-01");
+    await sees(page, "The first day must not be after the last.");
+    await field(page, "Last day").fill(new Date().toISOString().slice(0, 10));
+    await link(row(card(page, "By key"), "Shop (deleted)"), "$0.25").click();
+    await sees(row(page, "Task price"), "Retired (deleted) · Shop (deleted)");
+    expect(await field(page, "From").inputValue()).toBe(`${month}-01T00:00`);
+  },
+);
 
 describe("what people write stays text", () => {
   const markup = `=1+1<img src=x onerror=alert(1)><script>alert(2)</script>${"W".repeat(100)}`;

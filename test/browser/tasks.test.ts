@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { spawnBerth } from "@/test/support/berth";
 import { caller } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { signUp, type Owner } from "@/test/support/owner";
 import { button, card, download, field, gone, link, row, sees, submit } from "./support/browser";
 import { fillWorkspace, type Demo } from "./support/demo";
@@ -49,18 +50,21 @@ test("each filter narrows the list, and is kept in the URL", async () => {
   expect([...new URL(page.url()).searchParams.keys()]).toEqual(["contextId", "to"]);
 });
 
-test("several open tasks are canceled at once, and an ended one cannot be chosen", async () => {
-  const tasks = [await demo.shop.send("Lost parcel one"), await demo.shop.send("Lost parcel two")];
-  const page = await dashboard.open("/tasks", owner);
-  await field(page, "Select Lost parcel one").check();
-  await field(page, "Select Lost parcel two").check();
-  expect(await row(page, "teapot").getByRole("checkbox").count()).toBe(0);
-  await button(page, "Cancel selected").click();
-  await submit(page, "Cancel 2 tasks");
-  await sees(row(page, "Lost parcel two"), "Canceled");
-  expect(await Promise.all(tasks.map(({ id }) => stateOf(id)))).toEqual(["canceled", "canceled"]);
-  expect(await stateOf(demo.tasks.question.id)).toBe("input-required");
-});
+test.runIf(fullMatrix)(
+  "several open tasks are canceled at once, and an ended one cannot be chosen",
+  async () => {
+    const tasks = [await demo.shop.send("Lost parcel one"), await demo.shop.send("Lost parcel two")];
+    const page = await dashboard.open("/tasks", owner);
+    await field(page, "Select Lost parcel one").check();
+    await field(page, "Select Lost parcel two").check();
+    expect(await row(page, "teapot").getByRole("checkbox").count()).toBe(0);
+    await button(page, "Cancel selected").click();
+    await submit(page, "Cancel 2 tasks");
+    await sees(row(page, "Lost parcel two"), "Canceled");
+    expect(await Promise.all(tasks.map(({ id }) => stateOf(id)))).toEqual(["canceled", "canceled"]);
+    expect(await stateOf(demo.tasks.question.id)).toBe("input-required");
+  },
+);
 
 test("a running task is canceled from its own page", async () => {
   const page = await dashboard.open(`/tasks/${demo.tasks.running.id}`, owner);
@@ -71,7 +75,7 @@ test("a running task is canceled from its own page", async () => {
   await gone(button(page, "Cancel task"));
 });
 
-test("the list stands still under the pointer, and while tasks are selected", async () => {
+test.runIf(fullMatrix)("the list stands still under the pointer, and while tasks are selected", async () => {
   const first = await demo.shop.send("Slow parcel one");
   const page = await dashboard.open("/tasks", owner);
   const box = field(page, "Select Slow parcel one");
@@ -113,20 +117,23 @@ test("the approvals queue takes a yes or a no, and no card moves as others come 
   await sees(timelineOf(page), "Once is enough");
 });
 
-test("a task's page waits while the pointer is on a control, and says when a call was decided elsewhere", async () => {
-  const { id } = await demo.shop.start("A third goodwill payment");
-  const page = await dashboard.open(`/tasks/${id}`, owner);
-  const copyId = button(page, "Copy task id");
-  await sees(timelineOf(page), "Auth required");
-  await button(page, "Approve").waitFor();
-  await copyId.hover();
-  const place = await copyId.boundingBox();
-  await demo.shop.cancel(id);
-  await sees(page, "Updates are held");
-  expect(await copyId.boundingBox()).toEqual(place);
-  await page.mouse.move(0, 0);
-  await sees(page, "Decided elsewhere, or the task ended");
-});
+test.runIf(fullMatrix)(
+  "a task's page waits while the pointer is on a control, and says when a call was decided elsewhere",
+  async () => {
+    const { id } = await demo.shop.start("A third goodwill payment");
+    const page = await dashboard.open(`/tasks/${id}`, owner);
+    const copyId = button(page, "Copy task id");
+    await sees(timelineOf(page), "Auth required");
+    await button(page, "Approve").waitFor();
+    await copyId.hover();
+    const place = await copyId.boundingBox();
+    await demo.shop.cancel(id);
+    await sees(page, "Updates are held");
+    expect(await copyId.boundingBox()).toEqual(place);
+    await page.mouse.move(0, 0);
+    await sees(page, "Decided elsewhere, or the task ended");
+  },
+);
 
 test("a timeline tells a task in order, with durations, and leads to the rest of its context", async () => {
   const page = await dashboard.open(`/tasks/${demo.tasks.refund.id}`, owner);
@@ -175,40 +182,46 @@ test("data is a tree, a file is a download, and webhook attempts are on the time
   await sees(timelineOf(page), "Webhook delivered");
 });
 
-test("a task of 5,000 events keeps only the rows in view in the page, from top to bottom", async () => {
-  const agent = await owner.createAgent({ runtime: { kind: "module", name: "chatter" } });
-  const task = await caller(await owner.issueKey(agent.id)).send("5000");
-  const page = await dashboard.open(`/tasks/${task.id}`, owner);
-  await sees(page, "Step 1 of 5000");
-  const rows = timelineOf(page).locator("> li");
-  expect(Number(await rows.first().getAttribute("aria-setsize"))).toBeGreaterThan(5000);
+test.runIf(fullMatrix)(
+  "a task of 5,000 events keeps only the rows in view in the page, from top to bottom",
+  async () => {
+    const agent = await owner.createAgent({ runtime: { kind: "module", name: "chatter" } });
+    const task = await caller(await owner.issueKey(agent.id)).send("5000");
+    const page = await dashboard.open(`/tasks/${task.id}`, owner);
+    await sees(page, "Step 1 of 5000");
+    const rows = timelineOf(page).locator("> li");
+    expect(Number(await rows.first().getAttribute("aria-setsize"))).toBeGreaterThan(5000);
 
-  for (const share of [0.25, 0.5, 0.75]) {
-    await page.evaluate(`scrollTo(0, document.body.scrollHeight * ${share})`);
-    const rowInView = `Number(document.elementFromPoint(500, 400).closest("li")?.ariaPosInSet)`;
-    await soon(async () => Math.abs((await page.evaluate<number>(rowInView)) - 5000 * share)).toBeLessThan(
-      100,
-    );
-    expect(await rows.count()).toBeLessThan(60);
-  }
-  await soon(async () => {
-    await page.evaluate("scrollTo(0, document.body.scrollHeight)");
-    return rows.last().innerText();
-  }).toContain("Completed");
-  await sees(page, "Step 5000 of 5000");
-});
+    for (const share of [0.25, 0.5, 0.75]) {
+      await page.evaluate(`scrollTo(0, document.body.scrollHeight * ${share})`);
+      const rowInView = `Number(document.elementFromPoint(500, 400).closest("li")?.ariaPosInSet)`;
+      await soon(async () => Math.abs((await page.evaluate<number>(rowInView)) - 5000 * share)).toBeLessThan(
+        100,
+      );
+      expect(await rows.count()).toBeLessThan(60);
+    }
+    await soon(async () => {
+      await page.evaluate("scrollTo(0, document.body.scrollHeight)");
+      return rows.last().innerText();
+    }).toContain("Completed");
+    await sees(page, "Step 5000 of 5000");
+  },
+);
 
-test("an open list says when the server is gone, and catches up with its recovery afterwards", async () => {
-  const task = await demo.shop.start("Go through every ticket again");
-  const page = await dashboard.open("/tasks", owner);
-  await sees(row(page, "every ticket again"), "Working");
-  await dashboard.berth.kill("SIGKILL");
-  await sees(page, "Connection lost");
+test.runIf(fullMatrix)(
+  "an open list says when the server is gone, and catches up with its recovery afterwards",
+  async () => {
+    const task = await demo.shop.start("Go through every ticket again");
+    const page = await dashboard.open("/tasks", owner);
+    await sees(row(page, "every ticket again"), "Working");
+    await dashboard.berth.kill("SIGKILL");
+    await sees(page, "Connection lost");
 
-  await spawnBerth(dashboard.berth.settings);
-  await gone(page.getByText("Connection lost"));
-  await sees(row(page, "every ticket again"), "Failed");
-  await page.goto("/usage/recoveries");
-  await page.getByRole("link", { name: task.id.slice(-8) }).click();
-  await sees(timelineOf(page), "Recovered after a lost worker");
-});
+    await spawnBerth(dashboard.berth.settings);
+    await gone(page.getByText("Connection lost"));
+    await sees(row(page, "every ticket again"), "Failed");
+    await page.goto("/usage/recoveries");
+    await page.getByRole("link", { name: task.id.slice(-8) }).click();
+    await sees(timelineOf(page), "Recovered after a lost worker");
+  },
+);

@@ -2,6 +2,7 @@ import type { Route } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
 import { createClient } from "@/lib/api-client";
 import { berthJson } from "@/test/support/backups";
+import { fullMatrix } from "@/test/support/matrix";
 import { newEmail, password, signUp, type Owner } from "@/test/support/owner";
 import {
   button,
@@ -66,46 +67,54 @@ test("an invited viewer joins by the link, is offered no changes, and is then pr
   await sees(guest, "You have no workspace");
 });
 
-test("a signed-in person accepts an invitation and switches workspace, while another tab stays put", async () => {
-  const [host, guest] = await Promise.all([signUp(dashboard.url), signUp(dashboard.url)]);
-  await host.api.renameWorkspace({ body: { name: "Theirs" } });
-  await guest.api.renameWorkspace({ body: { name: "Mine" } });
-  const theirs = await host.createAgent({ name: "Their agent" });
-  const earlier = await dashboard.open("/agents/new?template=echo", guest);
-  await button(earlier, "Workspace: Mine").waitFor();
+test.runIf(fullMatrix)(
+  "a signed-in person accepts an invitation and switches workspace, while another tab stays put",
+  async () => {
+    const [host, guest] = await Promise.all([signUp(dashboard.url), signUp(dashboard.url)]);
+    await host.api.renameWorkspace({ body: { name: "Theirs" } });
+    await guest.api.renameWorkspace({ body: { name: "Mine" } });
+    const theirs = await host.createAgent({ name: "Their agent" });
+    const earlier = await dashboard.open("/agents/new?template=echo", guest);
+    await button(earlier, "Workspace: Mine").waitFor();
 
-  const page = await dashboard.open(
-    (await host.api.createInvitation({ body: { role: "member" } })).url,
-    guest,
-  );
-  await button(page, "Accept invitation").click();
-  await sees(page, "Their agent");
-  await button(earlier, "Create agent").click();
-  await card(earlier, "Keys").waitFor();
+    const page = await dashboard.open(
+      (await host.api.createInvitation({ body: { role: "member" } })).url,
+      guest,
+    );
+    await button(page, "Accept invitation").click();
+    await sees(page, "Their agent");
+    await button(earlier, "Create agent").click();
+    await card(earlier, "Keys").waitFor();
 
-  await pickFromMenu(page, "Workspace: Theirs", "Mine");
-  await link(page, "Echo").waitFor();
-  expect((await host.api.listAgents()).items).toHaveLength(1);
+    await pickFromMenu(page, "Workspace: Theirs", "Mine");
+    await link(page, "Echo").waitFor();
+    expect((await host.api.listAgents()).items).toHaveLength(1);
 
-  await page.goto(`/agents/${theirs.id}/versions`);
-  await button(page, "Switch workspace").click();
-  await page.getByRole("heading", { name: "Their agent" }).waitFor();
-  expect(new URL(page.url()).pathname).toBe(`/agents/${theirs.id}/versions`);
-});
+    await page.goto(`/agents/${theirs.id}/versions`);
+    await button(page, "Switch workspace").click();
+    await page.getByRole("heading", { name: "Their agent" }).waitFor();
+    expect(new URL(page.url()).pathname).toBe(`/agents/${theirs.id}/versions`);
+  },
+);
 
-test("an invitation for another address offers to switch account, and a refused sign-out says so", async () => {
-  const email = newEmail();
-  const { url } = await admin.api.createInvitation({ body: { role: "viewer", email } });
-  const page = await dashboard.open(url, admin);
-  await sees(page, `This invitation is for ${email}`);
-  expect(await button(page, "Accept invitation").count()).toBe(0);
+test.runIf(fullMatrix)(
+  "an invitation for another address offers to switch account, and a refused sign-out says so",
+  async () => {
+    const email = newEmail();
+    const { url } = await admin.api.createInvitation({ body: { role: "viewer", email } });
+    const page = await dashboard.open(url, admin);
+    await sees(page, `This invitation is for ${email}`);
+    expect(await button(page, "Accept invitation").count()).toBe(0);
 
-  await page.route("**/api/auth/signout", (route) => route.fulfill({ status: 503, json: {} }), { times: 1 });
-  await button(page, "Sign out and switch account").click();
-  await sees(page, "Signing out failed, and you are still signed in.");
-  await button(page, "Sign out and switch account").click();
-  expect(await field(page, "Email").inputValue()).toBe(email);
-});
+    await page.route("**/api/auth/signout", (route) => route.fulfill({ status: 503, json: {} }), {
+      times: 1,
+    });
+    await button(page, "Sign out and switch account").click();
+    await sees(page, "Signing out failed, and you are still signed in.");
+    await button(page, "Sign out and switch account").click();
+    expect(await field(page, "Email").inputValue()).toBe(email);
+  },
+);
 
 test("an API token is revoked with one that it made, and a search of the audit log finds both", async () => {
   const page = await dashboard.open("/settings/tokens", admin);
@@ -178,31 +187,40 @@ async function changePasswordSlowly(signIn: (route: Route) => Promise<void>) {
   return page;
 }
 
-test("a page that finds its session ended during a change of password stays signed in", async () => {
-  const page = await changePasswordSlowly((route) => route.continue());
-  await sees(page, "Your password is changed");
-  await gone(page.getByText("Connection lost"));
-  await link(page, "Tasks").click();
-  await sees(page, "No tasks yet");
-});
+test.runIf(fullMatrix)(
+  "a page that finds its session ended during a change of password stays signed in",
+  async () => {
+    const page = await changePasswordSlowly((route) => route.continue());
+    await sees(page, "Your password is changed");
+    await gone(page.getByText("Connection lost"));
+    await link(page, "Tasks").click();
+    await sees(page, "No tasks yet");
+  },
+);
 
-test("a page that cannot sign in again after a change of password goes to the sign-in page", async () => {
-  const page = await changePasswordSlowly((route) => route.abort());
-  await page.waitForURL("/login?next=%2Fsettings%2Faccount");
-});
+test.runIf(fullMatrix)(
+  "a page that cannot sign in again after a change of password goes to the sign-in page",
+  async () => {
+    const page = await changePasswordSlowly((route) => route.abort());
+    await page.waitForURL("/login?next=%2Fsettings%2Faccount");
+  },
+);
 
-test("a sign-out forgets the page that it left, though a read finds the session ended first", async () => {
-  const page = await dashboard.open("/settings/account", await signUp(dashboard.url));
-  const refused = page.waitForResponse((reply) => reply.url().endsWith("/me") && reply.status() === 401);
-  await page.route("**/api/auth/signout", async (route) => {
-    const response = await route.fetch();
-    await refused;
-    await route.fulfill({ response });
-  });
-  await pickFromMenu(page, /^Account/, "Sign out");
-  await page.waitForURL(/\/login/);
-  expect(new URL(page.url()).search).toBe("");
-});
+test.runIf(fullMatrix)(
+  "a sign-out forgets the page that it left, though a read finds the session ended first",
+  async () => {
+    const page = await dashboard.open("/settings/account", await signUp(dashboard.url));
+    const refused = page.waitForResponse((reply) => reply.url().endsWith("/me") && reply.status() === 401);
+    await page.route("**/api/auth/signout", async (route) => {
+      const response = await route.fetch();
+      await refused;
+      await route.fulfill({ response });
+    });
+    await pickFromMenu(page, /^Account/, "Sign out");
+    await page.waitForURL(/\/login/);
+    expect(new URL(page.url()).search).toBe("");
+  },
+);
 
 test("deleting a workspace says what will go, and takes its name", async () => {
   const owner = await signUp(dashboard.url);
@@ -240,7 +258,7 @@ test("the admin rotates the signing keys, and puts a public agent at the root", 
   ).toBe("Front door");
 });
 
-test("the chosen theme outlasts a reload, whatever the system prefers", async () => {
+test.runIf(fullMatrix)("the chosen theme outlasts a reload, whatever the system prefers", async () => {
   const page = await dashboard.open("/agents", admin, { colorScheme: "light" });
   const background = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
   const light = await background();

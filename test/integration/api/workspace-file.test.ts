@@ -148,7 +148,7 @@ describe("an export", () => {
             summary(await to.apply(file, { secrets: { SECRET: "whsec_c2VjcmV0" }, prune: true })),
           ).toEqual([]);
         }),
-        { seed, numRuns: 12, endOnFailure: true },
+        { seed, numRuns: fullMatrix ? 12 : 4, endOnFailure: true },
       );
       expect(fits({ agents: { echo: { ...echo, descripton: "" } } })).toBe(false);
     },

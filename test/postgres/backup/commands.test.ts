@@ -80,26 +80,31 @@ test("restore refuses an empty database while Berth runs on it, and takes it aft
   ).toHaveLength(1);
 });
 
-test("backup replaces a file only when told to, and leaves none when it fails", async () => {
-  const settings = await restored();
-  const folder = tempDir();
-  const file = join(folder, "precious");
-  writeFileSync(file, "precious");
+test.runIf(fullMatrix)(
+  "backup replaces a file only when told to, and leaves none when it fails",
+  async () => {
+    const settings = await restored();
+    const folder = tempDir();
+    const file = join(folder, "precious");
+    writeFileSync(file, "precious");
 
-  expect(await runBerth(["backup", file], settings)).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("--force"),
-  });
-  expect((await runBerth(["backup", folder, "--force"], settings)).stderr).toContain("is not a file");
-  const nowhere = await runBerth(["backup", join(folder, "no/such/folder")], settings);
-  expect(nowhere).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(/^berth: Cannot write .*ENOENT.*\n$/),
-  });
-  const noStore = await runBerth(["backup", join(folder, "other")], { BERTH_DATA_DIR: join(folder, "typo") });
-  expect(noStore).toMatchObject({ code: 1, stderr: expect.stringContaining("There is no store in") });
-  expect([readdirSync(folder), readFileSync(file, "utf8")]).toEqual([["precious"], "precious"]);
+    expect(await runBerth(["backup", file], settings)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--force"),
+    });
+    expect((await runBerth(["backup", folder, "--force"], settings)).stderr).toContain("is not a file");
+    const nowhere = await runBerth(["backup", join(folder, "no/such/folder")], settings);
+    expect(nowhere).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/^berth: Cannot write .*ENOENT.*\n$/),
+    });
+    const noStore = await runBerth(["backup", join(folder, "other")], {
+      BERTH_DATA_DIR: join(folder, "typo"),
+    });
+    expect(noStore).toMatchObject({ code: 1, stderr: expect.stringContaining("There is no store in") });
+    expect([readdirSync(folder), readFileSync(file, "utf8")]).toEqual([["precious"], "precious"]);
 
-  await berthJson(["backup", file, "--force"], settings);
-  expect(tablesIn(file).users).toHaveLength(1);
-});
+    await berthJson(["backup", file, "--force"], settings);
+    expect(tablesIn(file).users).toHaveLength(1);
+  },
+);

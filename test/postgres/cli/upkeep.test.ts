@@ -7,6 +7,7 @@ import { createSecrets } from "@/server/core/secrets";
 import { backUp, berthJson, fixtures, keyAt, restored, tablesIn } from "@/test/support/backups";
 import { eventually, openTestCore, runBerth, spawnBerth, startBerth } from "@/test/support/berth";
 import { caller } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { signUp } from "@/test/support/owner";
 import { query } from "@/test/support/postgres";
 import { newEmbeddedStore } from "@/test/support/stores";
@@ -61,29 +62,32 @@ test("reset-password makes one up or takes one, and the old one stops working", 
   });
 });
 
-test("reset-link works while Berth has the embedded store open, for whoever has its secret", async () => {
-  const berth = await spawnBerth(await newEmbeddedStore());
-  const { PORT, ...settings } = berth.settings;
-  const { email } = await signUp(berth.url);
-  const [made, unknown, stranger] = await Promise.all([
-    runBerth(["reset-link", email.toUpperCase()], settings),
-    runBerth(["reset-link", "nobody@example.test"], settings),
-    runBerth(["reset-link", email], { ...settings, BERTH_SECRET: "x".repeat(32) }),
-  ]);
-  expect([unknown, stranger]).toMatchObject([
-    { code: 1, stderr: "berth: No account has the address nobody@example.test.\n" },
-    { code: 1, stderr: expect.stringContaining("BERTH_SECRET is not the secret") },
-  ]);
+test.runIf(fullMatrix)(
+  "reset-link works while Berth has the embedded store open, for whoever has its secret",
+  async () => {
+    const berth = await spawnBerth(await newEmbeddedStore());
+    const { PORT, ...settings } = berth.settings;
+    const { email } = await signUp(berth.url);
+    const [made, unknown, stranger] = await Promise.all([
+      runBerth(["reset-link", email.toUpperCase()], settings),
+      runBerth(["reset-link", "nobody@example.test"], settings),
+      runBerth(["reset-link", email], { ...settings, BERTH_SECRET: "x".repeat(32) }),
+    ]);
+    expect([unknown, stranger]).toMatchObject([
+      { code: 1, stderr: "berth: No account has the address nobody@example.test.\n" },
+      { code: 1, stderr: expect.stringContaining("BERTH_SECRET is not the secret") },
+    ]);
 
-  const [site, token] = made.stdout.split("/reset/");
-  expect(site).toBe(berth.url);
-  const api = createClient({ baseUrl: berth.url });
-  await api.resetPassword({ body: { token, newPassword: "a fresh password" } });
-  expect(await api.createToken({ body: { name: "Try", email, password: "a fresh password" } })).toMatchObject(
-    { email },
-  );
-  await berth.kill();
-});
+    const [site, token] = made.stdout.split("/reset/");
+    expect(site).toBe(berth.url);
+    const api = createClient({ baseUrl: berth.url });
+    await api.resetPassword({ body: { token, newPassword: "a fresh password" } });
+    expect(
+      await api.createToken({ body: { name: "Try", email, password: "a fresh password" } }),
+    ).toMatchObject({ email });
+    await berth.kill();
+  },
+);
 
 test("rotate-signing-keys reaches a running Berth, which goes on publishing the old keys", async () => {
   const { url, settings } = await startBerth();
@@ -134,7 +138,7 @@ describe("rotate-secret", () => {
     expect(await refusal({ BERTH_NEW_SECRET })).toContain("Stop every replica first");
   });
 
-  test("a run that was cut short after its commit is finished by the next", async () => {
+  test.runIf(fullMatrix)("a run that was cut short after its commit is finished by the next", async () => {
     const store = await restored(fixture, await newEmbeddedStore());
     const { BERTH_DATA_DIR } = store;
     await berthJson(["rotate-secret"], { ...store, BERTH_NEW_SECRET });
@@ -145,7 +149,7 @@ describe("rotate-secret", () => {
     expect(readFileSync(join(BERTH_DATA_DIR, "secret"), "utf8")).toBe(BERTH_NEW_SECRET);
   });
 
-  test("the embedded store's kept secret is replaced by a new one", async () => {
+  test.runIf(fullMatrix)("the embedded store's kept secret is replaced by a new one", async () => {
     const { BERTH_DATA_DIR } = await restored(fixture, await newEmbeddedStore());
     const file = join(BERTH_DATA_DIR, "secret");
     writeFileSync(file, fixture.secret);

@@ -2,6 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventually, launchBerth, runBerth, startBerth, tempDir } from "@/test/support/berth";
+import { fullMatrix } from "@/test/support/matrix";
 import { gate, startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
 
@@ -110,7 +111,7 @@ agents:
   expect(live.code).toBe(1);
 });
 
-test("eval that is interrupted stops its run", async () => {
+test.runIf(fullMatrix)("eval that is interrupted stops its run", async () => {
   const { settings, apply, api } = await newWorkspace();
   const model = await startModelServer(() => ({ text: [gate()] }));
   await apply(`providers: { local: { kind: openai-compatible, baseUrl: "${model.baseUrl}" } }

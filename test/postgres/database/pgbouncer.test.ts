@@ -3,6 +3,7 @@ import { findProgram } from "@/scripts/lib/programs.mjs";
 import { backUp, berthJson } from "@/test/support/backups";
 import { eventually, runBerth } from "@/test/support/berth";
 import { answerOf, userMessage } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { startPgBouncer } from "@/test/support/pgbouncer";
 import { createDatabase, query } from "@/test/support/postgres";
 import { at, nameOf, open, serveOneTask, storesIn } from "./helpers";
@@ -15,20 +16,23 @@ async function newDatabase() {
 }
 
 describe.skipIf(!findProgram("pgbouncer"))("behind PgBouncer", () => {
-  test.each(["session", "transaction"])("tasks and the commands work in %s mode", async (pool_mode) => {
-    const { url } = await startPgBouncer(await newDatabase(), { pool_mode });
-    const { berth, agent } = await serveOneTask(url);
-    const texts = Array.from({ length: 12 }, (_, index) => `Number ${index}`);
-    expect((await Promise.all(texts.map((text) => agent.send(text)))).map(answerOf)).toEqual(texts);
+  test.each(fullMatrix ? ["session", "transaction"] : ["transaction"])(
+    "tasks and the commands work in %s mode",
+    async (pool_mode) => {
+      const { url } = await startPgBouncer(await newDatabase(), { pool_mode });
+      const { berth, agent } = await serveOneTask(url);
+      const texts = Array.from({ length: 12 }, (_, index) => `Number ${index}`);
+      expect((await Promise.all(texts.map((text) => agent.send(text)))).map(answerOf)).toEqual(texts);
 
-    const copy = at(new URL(`/${nameOf(await newDatabase())}`, url).href);
-    const rotating = { ...at(url), BERTH_NEW_SECRET: "another secret, which is just as long as the first" };
-    const [file, refused] = await Promise.all([backUp(at(url)), runBerth(["rotate-secret"], rotating)]);
-    expect(refused.stderr).toContain("Berth is running");
-    await berth.stop();
-    await Promise.all([berthJson(["rotate-secret"], rotating), berthJson(["restore", file], copy)]);
-    expect(await berthJson(["check"], copy)).toMatchObject({ ok: true });
-  });
+      const copy = at(new URL(`/${nameOf(await newDatabase())}`, url).href);
+      const rotating = { ...at(url), BERTH_NEW_SECRET: "another secret, which is just as long as the first" };
+      const [file, refused] = await Promise.all([backUp(at(url)), runBerth(["rotate-secret"], rotating)]);
+      expect(refused.stderr).toContain("Berth is running");
+      await berth.stop();
+      await Promise.all([berthJson(["rotate-secret"], rotating), berthJson(["restore", file], copy)]);
+      expect(await berthJson(["check"], copy)).toMatchObject({ ok: true });
+    },
+  );
 
   test.each([0, 1])(
     "transaction mode is noticed with server_round_robin = %i",

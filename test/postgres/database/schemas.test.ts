@@ -3,6 +3,7 @@ import { applyMigrations, inTransaction, readMigrations } from "@/server/core/mi
 import { connectTo } from "@/server/core/postgres/open";
 import { backUp, berthJson } from "@/test/support/backups";
 import { runBerth } from "@/test/support/berth";
+import { fullMatrix } from "@/test/support/matrix";
 import { createDatabase, query } from "@/test/support/postgres";
 import { at, nameOf, open, serveOneTask, storesIn } from "./helpers";
 
@@ -30,23 +31,26 @@ test("a role that may use only the schema of its own name works there", async ()
   expect(await storesIn(database)).toEqual([url.username]);
 });
 
-test("?schema= makes the schema, and the commands keep to it while a neighbour serves", async () => {
-  const database = await newDatabase();
-  const [mine, copy] = [`${database}?schema=My%20App`, `${database}?schema=copy`];
-  await serveOneTask(database);
-  const { berth } = await serveOneTask(`${mine}&application_name=ours`);
+test.runIf(fullMatrix)(
+  "?schema= makes the schema, and the commands keep to it while a neighbour serves",
+  async () => {
+    const database = await newDatabase();
+    const [mine, copy] = [`${database}?schema=My%20App`, `${database}?schema=copy`];
+    await serveOneTask(database);
+    const { berth } = await serveOneTask(`${mine}&application_name=ours`);
 
-  const rotating = { ...at(mine), BERTH_NEW_SECRET: "another secret, which is just as long as the first" };
-  const [file, refused] = await Promise.all([backUp(at(mine)), runBerth(["rotate-secret"], rotating)]);
-  expect(refused.stderr).toContain("Berth is running");
-  await berth.stop();
-  await Promise.all([berthJson(["rotate-secret"], rotating), berthJson(["restore", file], at(copy))]);
-  expect(await berthJson(["check"], at(copy))).toMatchObject({ ok: true });
+    const rotating = { ...at(mine), BERTH_NEW_SECRET: "another secret, which is just as long as the first" };
+    const [file, refused] = await Promise.all([backUp(at(mine)), runBerth(["rotate-secret"], rotating)]);
+    expect(refused.stderr).toContain("Berth is running");
+    await berth.stop();
+    await Promise.all([berthJson(["rotate-secret"], rotating), berthJson(["restore", file], at(copy))]);
+    expect(await berthJson(["check"], at(copy))).toMatchObject({ ok: true });
 
-  expect(await storesIn(database)).toEqual(["My App", "copy", "public"]);
-  expect(await open(copy, users)).toEqual({ found: 1, warnings: [] });
-  await expect(open(mine)).rejects.toThrow("BERTH_SECRET is not the secret");
-});
+    expect(await storesIn(database)).toEqual(["My App", "copy", "public"]);
+    expect(await open(copy, users)).toEqual({ found: 1, warnings: [] });
+    await expect(open(mine)).rejects.toThrow("BERTH_SECRET is not the secret");
+  },
+);
 
 test("a search_path in the options is followed, and one that leads nowhere is explained", async () => {
   const database = await newDatabase();

@@ -7,6 +7,7 @@ import { serverBundle } from "@/scripts/lib/build.mjs";
 import { eventually, freePort, launch, runBerth, spawnBerth, startBerth } from "@/test/support/berth";
 import { answerOf, userMessage } from "@/test/support/caller";
 import { host, modelRuntime } from "@/test/support/hosting";
+import { fullMatrix } from "@/test/support/matrix";
 import { startModelServer } from "@/test/support/model-server";
 import { refusal, signUp } from "@/test/support/owner";
 import { query, startPostgres } from "@/test/support/postgres";
@@ -82,37 +83,40 @@ describe.runIf(canMount())("a full disk", () => {
     expect(answerOf(await agent.send("Again"))).toBe("Again");
   });
 
-  test("under PostgreSQL is named too, whether it refuses a write or crashes for want of its log", async () => {
-    const disk = await smallDisk(100);
-    const folder = join(disk.folder, "data");
-    await mkdir(folder);
-    const postgres = await startPostgres({ folder });
-    const settings = await newPostgresStore(postgres.url);
-    const berth = await startBerth({ ...settings, BERTH_LOG_LEVEL: "silent" });
-    const agent = await host(await signUp(berth.url), echo);
-    const early = await agent.send("Early");
-    const sendLarge = () => agent.start(randomBytes(megabyte / 8).toString("hex"));
+  test.runIf(fullMatrix)(
+    "under PostgreSQL is named too, whether it refuses a write or crashes for want of its log",
+    async () => {
+      const disk = await smallDisk(100);
+      const folder = join(disk.folder, "data");
+      await mkdir(folder);
+      const postgres = await startPostgres({ folder });
+      const settings = await newPostgresStore(postgres.url);
+      const berth = await startBerth({ ...settings, BERTH_LOG_LEVEL: "silent" });
+      const agent = await host(await signUp(berth.url), echo);
+      const early = await agent.send("Early");
+      const sendLarge = () => agent.start(randomBytes(megabyte / 8).toString("hex"));
 
-    disk.fill();
-    await expect(sendLarge()).rejects.toMatchObject({ status: 503, message: saysFull });
-    await expectRefusal(agent);
-    await untilProbeSays(berth.url, "disk-full");
-    expect(answerOf(await agent.getTask(early.id))).toBe("Early");
-    disk.empty();
-    await untilProbeSays(berth.url, "ready");
+      disk.fill();
+      await expect(sendLarge()).rejects.toMatchObject({ status: 503, message: saysFull });
+      await expectRefusal(agent);
+      await untilProbeSays(berth.url, "disk-full");
+      expect(answerOf(await agent.getTask(early.id))).toBe("Early");
+      disk.empty();
+      await untilProbeSays(berth.url, "ready");
 
-    // The tables have room now, but the log's next file has none, and the next write needs it.
-    disk.fill(12 * megabyte);
-    await query(postgres.url, "SELECT pg_switch_wal()");
-    await expect(agent.start("The last straw")).rejects.toMatchObject({ status: 503 });
-    await untilProbeSays(berth.url, "disk-full");
-    await eventually(() => expectRefusal(agent));
+      // The tables have room now, but the log's next file has none, and the next write needs it.
+      disk.fill(12 * megabyte);
+      await query(postgres.url, "SELECT pg_switch_wal()");
+      await expect(agent.start("The last straw")).rejects.toMatchObject({ status: 503 });
+      await untilProbeSays(berth.url, "disk-full");
+      await eventually(() => expectRefusal(agent));
 
-    await postgres.crash();
-    disk.empty();
-    await postgres.start();
-    await untilProbeSays(berth.url, "ready");
-    expect(answerOf(await agent.getTask(early.id))).toBe("Early");
-    expect(answerOf(await agent.send("Again"))).toBe("Again");
-  });
+      await postgres.crash();
+      disk.empty();
+      await postgres.start();
+      await untilProbeSays(berth.url, "ready");
+      expect(answerOf(await agent.getTask(early.id))).toBe("Early");
+      expect(answerOf(await agent.send("Again"))).toBe("Again");
+    },
+  );
 });

@@ -9,6 +9,7 @@ import { openEmbedded } from "@/server/core/embedded";
 import { keptSecret } from "@/server/core/instance-secret";
 import { onCleanUp } from "@/test/support/cleanup";
 import { eventually } from "@/test/support/eventually";
+import { fullMatrix } from "@/test/support/matrix";
 import { canMount, megabyte, smallDisk } from "@/test/support/small-disk";
 
 const silent = pino({ level: "silent" });
@@ -69,28 +70,34 @@ describe.runIf(canMount())("the embedded store on a small disk", () => {
     });
   });
 
-  test("new work stops while the disk still has room, and pages that a deletion frees count as room", async () => {
-    const count = await storeUntilFull(megabyte / 8);
-    expect(count).toBeGreaterThan(200);
-    expect(disk.freeBytes()).toBeGreaterThan(8 * megabyte);
-    expect(() => store.ensureRoom(0)).toThrow("disk of Berth's database is full");
+  test.runIf(fullMatrix)(
+    "new work stops while the disk still has room, and pages that a deletion frees count as room",
+    async () => {
+      const count = await storeUntilFull(megabyte / 8);
+      expect(count).toBeGreaterThan(200);
+      expect(disk.freeBytes()).toBeGreaterThan(8 * megabyte);
+      expect(() => store.ensureRoom(0)).toThrow("disk of Berth's database is full");
 
-    // The oldest go, as in retention, so the table's file cannot shrink.
-    const size = () => sql("SELECT pg_table_size('blobs')::float8 / 1e6 AS mb").then(([{ mb }]) => mb);
-    const before = await size();
-    await sql("DELETE FROM blobs WHERE id < 56");
-    await eventually(() => store.ensureRoom(5 * megabyte));
-    expect(await size()).toBeCloseTo(before, 0);
-  });
+      // The oldest go, as in retention, so the table's file cannot shrink.
+      const size = () => sql("SELECT pg_table_size('blobs')::float8 / 1e6 AS mb").then(([{ mb }]) => mb);
+      const before = await size();
+      await sql("DELETE FROM blobs WHERE id < 56");
+      await eventually(() => store.ensureRoom(5 * megabyte));
+      expect(await size()).toBeCloseTo(before, 0);
+    },
+  );
 
-  test("a table that is mostly deleted gives its room back to the disk, though the disk has none to log it in", async () => {
-    const count = await storeUntilFull(megabyte / 8);
-    disk.fill();
-    await sql("DELETE FROM blobs WHERE id < $1", count - 1);
-    await eventually(store.hasRoom);
-    expect(disk.freeBytes()).toBeGreaterThan(16 * megabyte);
-    expect(await ids()).toEqual([count - 1]);
-  });
+  test.runIf(fullMatrix)(
+    "a table that is mostly deleted gives its room back to the disk, though the disk has none to log it in",
+    async () => {
+      const count = await storeUntilFull(megabyte / 8);
+      disk.fill();
+      await sql("DELETE FROM blobs WHERE id < $1", count - 1);
+      await eventually(store.hasRoom);
+      expect(disk.freeBytes()).toBeGreaterThan(16 * megabyte);
+      expect(await ids()).toEqual([count - 1]);
+    },
+  );
 
   test("large writes that were all let in at once cannot fill the disk between them", async () => {
     disk.fill(20 * megabyte);

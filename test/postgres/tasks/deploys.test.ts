@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { eventually, launchBerth, freePort, spawnBerth, startBerth } from "@/test/support/berth";
 import { answerOf, collect, userMessage } from "@/test/support/caller";
 import { host, modelRuntime, statusText } from "@/test/support/hosting";
+import { fullMatrix } from "@/test/support/matrix";
 import { prices } from "@/test/support/model-agent";
 import { gate, startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
@@ -100,17 +101,20 @@ test("after kill -9, a subscriber, a webhook and GetTask all end with a resumed 
   await successor.kill();
 });
 
-test("a task that kills its process does so three times, and then the server stays up", async () => {
-  const poison = await host(owner, { kind: "module", name: "poison" }, { priceMicroUsd: prices });
-  const task = await poison.start("Go");
-  for (let attempt = 1; attempt <= 3; attempt++) {
-    const worker = await launchBerth(["start"], { ...asWorker, PORT: await freePort() });
-    expect(await worker.exited).toMatchObject({ signal: "SIGKILL" });
-    await hurry();
-  }
-  const worker = await spawnBerth(asWorker);
-  expect(statusText(await reach(poison, task, "FAILED"))).toMatch(/lost its worker 3 times/);
-  const echo = await host(owner, { kind: "module", name: "echo" });
-  expect(answerOf(await echo.send("Still here"))).toBe("Still here");
-  await worker.kill();
-});
+test.runIf(fullMatrix)(
+  "a task that kills its process does so three times, and then the server stays up",
+  async () => {
+    const poison = await host(owner, { kind: "module", name: "poison" }, { priceMicroUsd: prices });
+    const task = await poison.start("Go");
+    for (let attempt = 1; attempt <= 3; attempt++) {
+      const worker = await launchBerth(["start"], { ...asWorker, PORT: await freePort() });
+      expect(await worker.exited).toMatchObject({ signal: "SIGKILL" });
+      await hurry();
+    }
+    const worker = await spawnBerth(asWorker);
+    expect(statusText(await reach(poison, task, "FAILED"))).toMatch(/lost its worker 3 times/);
+    const echo = await host(owner, { kind: "module", name: "echo" });
+    expect(answerOf(await echo.send("Still here"))).toBe("Still here");
+    await worker.kill();
+  },
+);

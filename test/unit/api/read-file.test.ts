@@ -6,6 +6,7 @@ import { agentSpec } from "@/lib/contracts/agent-spec";
 import { exportWorkspace } from "@/server/api/workspace-file/export";
 import { readWorkspaceFile } from "@/server/cli/apply/read-file";
 import { tempDir } from "@/test/support/cleanup";
+import { fullMatrix } from "@/test/support/matrix";
 import { trickyText } from "@/test/support/workspace-files";
 
 const root = tempDir();
@@ -74,7 +75,7 @@ test("any text is exported as YAML that reads back the same", async () => {
       const file = await read(exportWorkspace({ providers: new Map(), mcpServers: new Map(), agents }));
       expect([file.agents.a.description, file.agents.a.runtime.options]).toEqual([description, options]);
     }),
-    { seed: 18, numRuns: 500 },
+    { seed: 18, numRuns: fullMatrix ? 500 : 100 },
   );
 });
 
