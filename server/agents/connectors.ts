@@ -49,11 +49,16 @@ export const recordConnector = (db: Db, presence: Presence, profile: object, sec
     await tx.connector.upsert({ where: { id: presence.id }, create: row, update: row });
   });
 
+/** It may come after the socket's end, as a leaving connector's last status does, and then changes nothing. */
 export const updateConnector = (db: Db, presence: Presence, profile: object) =>
   db.$transaction(async (tx) => {
     const { id, connectionId, source, codeVersion, loadError } = presence;
-    await declare(tx, presence, profile);
+    await tx.$executeRaw`
+      UPDATE connected_agents a SET profile = ${JSON.stringify(profile)}, declared_at = now() FROM connectors c
+      WHERE c.id = ${id}::uuid AND c.connection_id = ${connectionId}::uuid
+        AND c.code_version <> ${codeVersion} AND a.agent_id = c.agent_id`;
     await tx.connector.updateMany({ where: { id, connectionId }, data: { source, codeVersion, loadError } });
+    await notifyConnectors(tx, { type: "changed" });
   });
 
 /** Keeps the connectors for so much longer. Gives the sockets that still have one: not revoked, expired or replaced. */
