@@ -1,6 +1,4 @@
 // All that the checks need before they can run side by side.
 import { buildAll } from "../scripts/lib/build.mjs";
-import { install } from "../scripts/lib/install.mjs";
 
-await install();
 await buildAll();

@@ -254,7 +254,7 @@ test.runIf(fullMatrix)(
   },
 );
 
-test("an agent is made public and private again", async () => {
+test.runIf(fullMatrix)("an agent is made public and private again", async () => {
   const agent = await owner.createAgent({ name: "Open House!" });
   const page = await dashboard.open(`/agents/${agent.id}`, owner);
   await button(page, "Make public").click();
@@ -284,7 +284,7 @@ test("deleting an agent says first what will go", async () => {
   await sees(page, "Not found");
 });
 
-test("a provider is tested, edited and deleted", async () => {
+test.runIf(fullMatrix)("a provider is tested, edited and deleted", async () => {
   const model = await startModelServer();
   const page = await dashboard.open("/settings/connections", owner);
   await button(page, "Add provider").click();

@@ -96,7 +96,7 @@ describe("the playground", () => {
     await button(page, "Send").click();
   }
 
-  test("sends a file, and gives one back", async () => {
+  test.runIf(fullMatrix)("sends a file, and gives one back", async () => {
     const page = await dashboard.open(`/agents/${(await owner.createAgent()).id}/playground`, owner);
     await attach(page, { name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("Tide at 六点") });
     await sees(page.getByRole("log"), "Completed");

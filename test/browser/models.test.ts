@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { fullMatrix } from "@/test/support/matrix";
 import { hostOn } from "@/test/support/model-agent";
 import { startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
@@ -26,25 +27,28 @@ test("a provider's test says which API a model needs, and passes once it is chos
   await sees(dialog(page), "gpt-5.6 answered.");
 });
 
-test("the editor tests settings that are not saved yet, and saves the effort and the window", async () => {
-  const owner = await signUp(dashboard.url);
-  const { agent, sent } = await hostOn(owner, { service: "openai" });
-  const page = await dashboard.open(`/agents/${agent.id}/edit`, owner);
-  await field(page, "Reasoning effort").selectOption("minimal");
-  await button(page, "Test model").click();
-  await sees(dialog(page), "Choose another reasoning effort");
-  await page.keyboard.press("Escape");
+test.runIf(fullMatrix)(
+  "the editor tests settings that are not saved yet, and saves the effort and the window",
+  async () => {
+    const owner = await signUp(dashboard.url);
+    const { agent, sent } = await hostOn(owner, { service: "openai" });
+    const page = await dashboard.open(`/agents/${agent.id}/edit`, owner);
+    await field(page, "Reasoning effort").selectOption("minimal");
+    await button(page, "Test model").click();
+    await sees(dialog(page), "Choose another reasoning effort");
+    await page.keyboard.press("Escape");
 
-  await field(page, "Reasoning effort").selectOption("high");
-  await field(page, "Context window").fill("128,000");
-  await button(page, "Test model").click();
-  await sees(dialog(page), "gpt-5.6 answered.");
-  expect(sent()).toMatchObject({ reasoning: { effort: "high" }, tools: [{ name: "ask_caller" }] });
-  await page.keyboard.press("Escape");
+    await field(page, "Reasoning effort").selectOption("high");
+    await field(page, "Context window").fill("128,000");
+    await button(page, "Test model").click();
+    await sees(dialog(page), "gpt-5.6 answered.");
+    expect(sent()).toMatchObject({ reasoning: { effort: "high" }, tools: [{ name: "ask_caller" }] });
+    await page.keyboard.press("Escape");
 
-  await button(page, "Save changes").click();
-  await soon(async () => (await owner.api.getAgent({ params: agent })).runtime).toMatchObject({
-    reasoningEffort: "high",
-    contextTokens: 128_000,
-  });
-});
+    await button(page, "Save changes").click();
+    await soon(async () => (await owner.api.getAgent({ params: agent })).runtime).toMatchObject({
+      reasoningEffort: "high",
+      contextTokens: 128_000,
+    });
+  },
+);

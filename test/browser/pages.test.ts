@@ -28,7 +28,7 @@ async function visit(account: Owner | undefined, paths: string[], look: (page: P
 }
 
 describe("axe finds nothing serious, and nothing overflows at 390 px", { timeout: 300_000 }, () => {
-  test("before signing in", async () => {
+  test.runIf(fullMatrix)("before signing in", async () => {
     const { url } = await owner.api.createInvitation({ body: { role: "member" } });
     await visit(undefined, ["/login", "/signup", url, "/no-such-page"], audit);
   });
@@ -54,7 +54,7 @@ describe("axe finds nothing serious, and nothing overflows at 390 px", { timeout
     );
   });
 
-  test("in the key's dialogs", async () => {
+  test.runIf(fullMatrix)("in the key's dialogs", async () => {
     const page = await dashboard.open(`/agents/${demo.review.id}`, owner);
     await button(page, "Issue key").click();
     await audit(page);

@@ -5,6 +5,7 @@ import WebSocket from "ws";
 import { createClient } from "@/lib/api-client";
 import { eventually, spawnBerth } from "@/test/support/berth";
 import { answerOf, caller, userMessage } from "@/test/support/caller";
+import { fullMatrix } from "@/test/support/matrix";
 import { issueModelKey } from "@/test/support/model-agent";
 import { gate, startModelServer } from "@/test/support/model-server";
 import { signUp } from "@/test/support/owner";
@@ -57,7 +58,7 @@ describe.each(["on", "off"])("beside the dashboard, with direct routes %s", (BER
     );
   });
 
-  test("a large message arrives whole", async () => {
+  test.runIf(fullMatrix || BERTH_DIRECT_ROUTES === "off")("a large message arrives whole", async () => {
     const text = "x".repeat(12 * 2 ** 20);
     expect(answerOf(await caller(key, `${url}/share`).send(text)).length).toBe(text.length);
   });

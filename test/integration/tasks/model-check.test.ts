@@ -25,6 +25,7 @@ import {
   startEngine,
   usage,
 } from "@/test/support/engine";
+import { fullMatrix } from "@/test/support/matrix";
 import { monthly, setMonth } from "@/test/support/months";
 
 const core = await openTestCore();
@@ -341,6 +342,6 @@ test.each(["fail", "resume"])("every promise holds after every move, with onCras
         await core.db.workspace.deleteMany();
       }
     }),
-    { seed: 20_261_225, numRuns: 10, endOnFailure: true },
+    { seed: 20_261_225, numRuns: fullMatrix ? 20 : 5, endOnFailure: true },
   ),
 );

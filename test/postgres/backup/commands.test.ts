@@ -23,7 +23,7 @@ test("an embedded store moves to PostgreSQL row for row, and the old key reads i
   expect(await caller(keyAt(url, fixture.echo)).getTask(fixture.echo.task.id)).toEqual(fixture.echo.task);
 });
 
-test("a backup made under load has books that are in order", async () => {
+test.runIf(fullMatrix)("a backup made under load has books that are in order", async () => {
   const { url, settings } = await startBerth(await restored());
   const echo = caller(keyAt(url, fixture.echo));
   let busy = true;

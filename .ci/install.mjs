@@ -1,0 +1,3 @@
+import { install } from "../scripts/lib/install.mjs";
+
+await install();
