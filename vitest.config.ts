@@ -4,12 +4,12 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /**
  * What can differ on the embedded store: its one connection, its driver, its backups. The browser tests run on it too,
- * and so cover alerts, cases, connectors, customers, drafts, triggers and the wire inspector there.
+ * and so cover there what the dashboard shows and does: accounts, keys, tasks, usage, alerts, cases and the rest.
  */
 const storeSensitive = [
-  "test/integration/{backup,core,erasure,signing}/**/*.test.ts",
-  "test/integration/api/{audit,keys,tasks,usage,workspace-file}.test.ts",
-  "test/integration/auth/{keys,sessions}.test.ts",
+  "test/integration/{core,erasure,signing}/**/*.test.ts",
+  "test/integration/api/workspace-file.test.ts",
+  "test/integration/backup/restore.test.ts",
   "test/integration/openai/history.test.ts",
   "test/integration/push/deliveries.test.ts",
   "test/integration/tasks/{children,files,lifecycle,money,search}.test.ts",

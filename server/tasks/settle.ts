@@ -54,7 +54,10 @@ async function refundChild(deps: EngineDeps, id: string): Promise<Settled | unde
   return { task, refunded: own.reduce((sum, { amount }) => sum - amount, refunded) };
 }
 
-/** Only for a turn whose write-off is committed. Until then, its worker's last write may yet complete it. */
+/**
+ * Refunds a turn's children, and gives the sum. Call it only once the turn's write-off is committed:
+ * until then, its worker's last write may yet complete it.
+ */
 export async function refundChildren(deps: EngineDeps, { children }: Task, turn: number): Promise<number> {
   let sum = 0;
   for (const [id, child] of Object.entries(children)) {
