@@ -11,7 +11,8 @@ import { requireAgent } from "./read-agents";
 import { resolveReferences } from "./references";
 import { goLive, hasNewCredential, lockAgent, prepare, specOf, type Save } from "./save-agent";
 import { isSameSpec, specChanges } from "./spec-changes";
-import { findDraft, type AgentVersion } from "./versions";
+import type { AgentVersion } from "./agent-version";
+import { findDraft } from "./versions";
 
 interface Ending extends Preconditions {
   /** The warnings for putting `spec` in the place of `replaced`. */

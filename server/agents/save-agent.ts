@@ -12,7 +12,8 @@ import { resolveReferences } from "./references";
 import { saveRemoteAccess, urlsOf, type SaveKind } from "./remote-access";
 import { checkReach } from "./saved-url";
 import { isSameSpec, specChanges } from "./spec-changes";
-import { findVersion, type AgentVersion } from "./versions";
+import type { AgentVersion } from "./agent-version";
+import { findVersion } from "./versions";
 
 export interface Save {
   input: AgentInput & Preconditions;

@@ -1,16 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { agentSpec, type AgentSpec } from "@/lib/contracts/agent-spec";
 import type { Tx } from "../core/database";
-
-export interface AgentVersion {
-  agentId: string;
-  workspaceId: string;
-  /** Negative for a draft: see `revisionOf`. */
-  number: number;
-  spec: AgentSpec;
-  /** Of a draft: the live version that it was begun from. */
-  fromVersion?: number;
-}
+import type { AgentVersion } from "./agent-version";
 
 /** Which revision of a draft a version's number stands for, if any. Drafts count down, and so use up no number. */
 export const revisionOf = (number: number) => (number < 0 ? -number : undefined);

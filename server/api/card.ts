@@ -1,6 +1,6 @@
 import type { JsonObject } from "@/lib/content";
 import { buildCard } from "../a2a/cards/build-card";
-import type { AgentVersion } from "../agents/versions";
+import type { AgentVersion } from "../agents/agent-version";
 import type { ApiDeps } from "./handler";
 
 export const cardOf = (

@@ -2,7 +2,8 @@
 import type { AgentSpec, RuntimeSpec } from "@/lib/contracts/agent-spec";
 import { dayMs } from "@/lib/days";
 import { lossesAfterSave } from "../agents/model-prices";
-import { revisionOf, type AgentVersion } from "../agents/versions";
+import type { AgentVersion } from "../agents/agent-version";
+import { revisionOf } from "../agents/versions";
 import type { Tx } from "../core/database";
 import { listOf, named } from "../core/warnings";
 import type { Runtimes } from "../runtimes/runtimes";

@@ -1,5 +1,6 @@
 /** What a run may do outside Berth, for its owner to know first. */
-import { findCurrentVersion, type AgentVersion } from "../agents/versions";
+import type { AgentVersion } from "../agents/agent-version";
+import { findCurrentVersion } from "../agents/versions";
 import type { Tx } from "../core/database";
 import { named } from "../core/warnings";
 import { plainName } from "../runtimes/model/tool";

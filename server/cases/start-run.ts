@@ -3,7 +3,7 @@ import type { Actor } from "../accounts/actor";
 import { audit } from "../accounts/audit";
 import { requireAgent } from "../agents/read-agents";
 import { lockAgent } from "../agents/save-agent";
-import type { AgentVersion } from "../agents/versions";
+import type { AgentVersion } from "../agents/agent-version";
 import type { Core } from "../core/core";
 import type { Tx } from "../core/database";
 import { BerthError, invalid } from "../core/errors";

@@ -1,7 +1,7 @@
 import type { Identity, Message } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
 import type { Via } from "@/lib/via";
-import type { AgentVersion } from "../agents/versions";
+import type { AgentVersion } from "../agents/agent-version";
 import type { Tx } from "../core/database";
 import type { Files } from "../files/files";
 import type { TaskChange } from "./change";

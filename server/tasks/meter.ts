@@ -1,6 +1,6 @@
 /** Holding and charging for model calls: a step's own, and the metered calls that are made beside it. */
 import { randomUUID } from "node:crypto";
-import type { AgentVersion } from "../agents/versions";
+import type { AgentVersion } from "../agents/agent-version";
 import { tokenDetails, type TokenCounts, type Usage } from "../billing/account";
 import { isOverBudget } from "../billing/balances";
 import { holdFor } from "../billing/pricing";

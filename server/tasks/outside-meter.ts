@@ -1,5 +1,5 @@
 /** The meter for work that is done outside Berth, which would take a refusal for a fault of its own. */
-import type { AgentVersion } from "../agents/versions";
+import type { AgentVersion } from "../agents/agent-version";
 import { withDeadline } from "../core/deadline";
 import type { EngineDeps } from "./deps";
 import { meterOfTurn, TurnOver } from "./meter";

@@ -1,7 +1,7 @@
 /** The line between the engine and whatever does the work. A runtime knows no binding and no task table. */
 import type { Artifact, Identity, Json, Message, Part } from "@/lib/content";
 import type { TaskState } from "@/lib/task-state";
-import type { AgentVersion } from "../agents/versions";
+import type { AgentVersion } from "../agents/agent-version";
 import type { TokenCounts } from "../billing/account";
 import type { ModelUse } from "../billing/provider-cost";
 import type { Shortfall } from "./events";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import type { Config } from "../../core/config";
 import type { Callers } from "../../callers/callers";
 import { bearerScheme, buildCard, httpInterfaces, oauthFlows, type Card } from "./build-card";

@@ -1,5 +1,5 @@
 import type { Identity } from "@/lib/content";
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import { BerthError } from "../../core/errors";
 import { isLive, liveSecretHashes, type KeyValidity } from "../../signing/key-validity";
 

@@ -1,5 +1,5 @@
 /** `/models`: a key has one, which is its agent. */
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import { OpenAiError } from "../errors";
 
 export function modelOf({ agentId, spec: { name, description } }: AgentVersion) {

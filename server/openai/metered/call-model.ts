@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isJsonObject } from "@/lib/json";
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import type { Callers } from "../../callers/callers";
 import { BerthError, describeError, toBerthError } from "../../core/errors";
 import { UnreadableFile } from "../../runtimes/files";

@@ -1,6 +1,6 @@
 /** A model call that an agent's own code asks for: a module's, or a remote agent's. */
 import { modelSettings, type ModelSettings } from "@/lib/contracts/providers";
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import type { TokenCounts } from "../../billing/account";
 import { estimateTokens } from "../../billing/pricing";
 import type { Core } from "../../core/core";

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import { findTariff } from "../../billing/list-prices";
 import type { ModelUse } from "../../billing/provider-cost";
 import type { Core } from "../../core/core";

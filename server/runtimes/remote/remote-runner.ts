@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { RemoteRuntimeSpec } from "@/lib/contracts/agent-spec";
 import { accessOf, openAuth, rowsFor } from "../../agents/remote-access";
-import { revisionOf, type AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
+import { revisionOf } from "../../agents/versions";
 import type { Core } from "../../core/core";
 import { withDeadline } from "../../core/deadline";
 import { throughOutage } from "../../core/outage";

@@ -1,7 +1,8 @@
 /** An agent's tasks, as a change to the agent would find them. */
 import { endedStates, type TaskState } from "@/lib/task-state";
 import type { Via } from "@/lib/via";
-import { revisionOf, type AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
+import { revisionOf } from "../../agents/versions";
 import type { Tx } from "../../core/database";
 
 const isOpen = { state: { notIn: [...endedStates] } };

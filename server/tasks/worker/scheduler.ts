@@ -1,4 +1,4 @@
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import type { Core } from "../../core/core";
 import type { Tenant } from "../../core/fair-share";
 import { startLoop, type Loop } from "../../core/loop";

@@ -1,4 +1,4 @@
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import { throughOutage } from "../../core/outage";
 import { allButRaw, storedSize } from "../../files/refs";
 import { createMeter } from "../meter";

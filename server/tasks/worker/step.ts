@@ -1,4 +1,4 @@
-import type { AgentVersion } from "../../agents/versions";
+import type { AgentVersion } from "../../agents/agent-version";
 import type { Usage } from "../../billing/account";
 import { holdFor } from "../../billing/pricing";
 import { idFor } from "../../core/ids";
