@@ -44,10 +44,9 @@ async function startModel() {
   return Object.assign(model, { baseUrl: `${url}/v1` });
 }
 
-let berth, owner, model;
+let owner, model;
 beforeAll(async () => {
-  berth = await startBerth({ BERTH_LEASE_SECONDS: 4 });
-  owner = await signUp(berth.url);
+  owner = await signUp((await startBerth()).url);
   model = await startModel();
 });
 
@@ -64,8 +63,8 @@ describe.each([
   const whole = venv === "strands" && settings === "default" ? `${answer}\n` : answer;
   let url;
   beforeAll(async () => (url = await servePython(venv, script, model.baseUrl, settings)));
-  const hostIt = (streaming?) =>
-    host(owner, { kind: "remote", url, streaming }, { priceMicroUsd: { perTask: 7 } });
+  const hostIt = (by, streaming?) =>
+    host(by, { kind: "remote", url, streaming }, { priceMicroUsd: { perTask: 7 } });
 
   test("is found, with no warning of its endpoint", async () => {
     const { ok, warnings } = await owner.api.inspectRemote({ body: { url } });
@@ -75,7 +74,7 @@ describe.each([
   test.each([true, false])(
     "gives its whole answer once, or fails for free, with streaming: %s",
     async (streaming) => {
-      const agent = await hostIt(streaming);
+      const agent = await hostIt(owner, streaming);
       const task = await agent.send("Weather?");
       expect([task.status.state, answerOf(task), statusText(task)]).toEqual([
         "TASK_STATE_COMPLETED",
@@ -92,13 +91,14 @@ describe.each([
   );
 
   test("gives its whole answer once across a restart of Berth", async () => {
-    const agent = await hostIt();
+    const berth = await startBerth({ BERTH_LEASE_SECONDS: 4 });
+    const agent = await hostIt(await signUp(berth.url));
     Object.assign(model, { calls: 0, held: gate() });
     const { id } = await agent.start("Wait");
     await eventually(() => model.calls === 1);
     await berth.stop();
     model.held.open();
-    berth = await startBerth(berth.settings);
+    await startBerth(berth.settings);
 
     await eventually(async () => expect((await agent.getTask(id)).status.state).toMatch(/COMPLETED|FAILED/));
     const task = await agent.getTask(id);
